@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.22)
+project(histo VERSION 0.1.0 LANGUAGES C CXX)
+
+option(HISTO_CUDA "Build the CUDA device when a toolkit is found" ON)
+option(HISTO_TESTS "Build the tests" ON)
+option(HISTO_WERROR "Treat warnings as errors" OFF)
+option(HISTO_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(GNUInstallDirs)
+include(cmake/Compilers.cmake)
+include(cmake/Cuda.cmake)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+
+add_subdirectory(src/core)
+add_subdirectory(src/source)
+add_subdirectory(src/codec)
+add_subdirectory(src/jpeg)
+add_subdirectory(src/device)
+add_subdirectory(cuda)
+add_subdirectory(src/pipeline)
+add_subdirectory(src/result)
+add_subdirectory(bench)
+add_subdirectory(src/cli)
+
+if(HISTO_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

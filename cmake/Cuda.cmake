@@ -1,0 +1,28 @@
+# Turns CUDA on when a toolkit is present, and says so in HISTO_HAS_CUDA.
+
+set(HISTO_HAS_CUDA OFF)
+if(HISTO_CUDA)
+  find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
+endif()
+
+if(HISTO_CUDA AND CMAKE_CUDA_COMPILER)
+  find_package(CUDAToolkit)
+endif()
+
+if(HISTO_CUDA AND CUDAToolkit_FOUND AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.0)
+  if(NOT CMAKE_CUDA_ARCHITECTURES)
+    # Machine code for each family from Turing on, and PTX for those to come.
+    if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+      set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 100-real 120-real)
+    else()
+      set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+    endif()
+  endif()
+  enable_language(CUDA)
+  # CMAKE_CUDA_STANDARD 20 does not work with CMake 3.25 and nvcc 13.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--expt-relaxed-constexpr;-lineinfo>")
+  set(HISTO_HAS_CUDA ON)
+  message(STATUS "histo: building with CUDA ${CUDAToolkit_VERSION}")
+else()
+  message(STATUS "histo: building without CUDA (it needs toolkit 12.0 or later)")
+endif()

@@ -1,0 +1,5 @@
+if(HISTO_HAS_CUDA)
+  histo_library(histo_gpu SOURCES gpu_info.cpp runtime.cpp PUBLIC histo_core CUDA::cudart_static)
+else()
+  histo_library(histo_gpu SOURCES no_cuda.cpp PUBLIC histo_core)
+endif()

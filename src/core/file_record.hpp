@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/histogram.hpp"
+#include "core/image_info.hpp"
+
+namespace histo {
+
+enum class Outcome : uint8_t { counted, failed, skipped };
+
+// Tells whether a file has changed, without reading it.
+struct FileStamp {
+  uint64_t size = 0;
+  int64_t modified_ns = 0;
+
+  friend bool operator==(const FileStamp&, const FileStamp&) = default;
+};
+
+// XXH3-128 of a file's bytes, low half first.
+using ContentHash = std::array<uint64_t, 2>;
+
+// What became of one file.
+struct FileRecord {
+  std::string path;  // bytes, not always UTF-8
+  // path.substr(root_length) is the path below the folder or archive that was named; 0 for a named file.
+  uint32_t root_length = 0;
+  Outcome outcome = Outcome::skipped;
+  std::string reason;  // why it failed
+  std::vector<std::string> warnings;
+  ImageInfo image;
+  ImageCounts channels;  // empty when only totals were asked for
+  // Unset when the outcome says nothing lasting about the bytes: the file was not opened, or not read.
+  std::optional<FileStamp> stamp;
+  std::optional<ContentHash> content_hash;  // of counted files, when a sink wants it
+  bool decoded_on_gpu = false;
+  bool reused = false;
+};
+
+}  // namespace histo

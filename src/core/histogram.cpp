@@ -1,0 +1,102 @@
+#include "core/histogram.hpp"
+
+#include <algorithm>
+
+namespace histo {
+namespace {
+
+Histogram sum_of(const Histogram& a, const Histogram& b) {
+  Histogram sum;
+  sum.reserve(std::max(a.size(), b.size()));
+  auto next = a.begin();
+  for (Bin bin : b) {
+    while (next != a.end() && next->key < bin.key) sum.push_back(*next++);
+    if (next != a.end() && next->key == bin.key) bin.count += (next++)->count;
+    sum.push_back(bin);
+  }
+  sum.insert(sum.end(), next, a.end());
+  return sum;
+}
+
+template <typename Count>
+ImageCounts sparse_counts(PixelFormat format, std::span<const Count> table) {
+  ImageCounts counts(format.channels);
+  for (size_t channel = 0; channel < counts.size(); ++channel) {
+    const auto bins = table.subspan(channel * format.bins(), format.bins());
+    Histogram& histogram = counts[channel].histogram;
+    histogram.resize(bins.size() - static_cast<size_t>(std::ranges::count(bins, Count{0})));
+    // Without a branch on the count, which nothing predicts.
+    for (uint32_t key = 0, filled = 0; filled < histogram.size(); ++key) {
+      histogram[filled] = {key, bins[key]};
+      filled += bins[key] != 0 ? 1 : 0;
+    }
+  }
+  return counts;
+}
+
+}  // namespace
+
+double value_of(PixelFormat format, uint32_t key) {
+  if (!format.is_wide()) return static_cast<double>(key) + format.lowest_value();
+  const uint32_t top = (key & kSketchSign) != 0 ? key ^ kSketchSign : ~key & (2 * kSketchSign - 1);
+  return std::bit_cast<double>(uint64_t{top} << kSketchShift);
+}
+
+void Moments::merge(const Moments& other) {
+  if (other.count == 0) return;
+  const long double share = static_cast<long double>(other.count) / (count + other.count);
+  const long double shift = other.mean - mean;
+  squared_deviations += other.squared_deviations + shift * shift * share * count;
+  mean += shift * share;
+  count += other.count;
+  min = std::min(min, other.min);
+  max = std::max(max, other.max);
+}
+
+void ChannelCounts::merge(const ChannelCounts& other) {
+  histogram = sum_of(histogram, other.histogram);
+  ignored += other.ignored;
+  moments.merge(other.moments);
+  in_range = sum_of(in_range, other.in_range);
+}
+
+void merge(ImageCounts& into, const ImageCounts& other) {
+  into.resize(std::max(into.size(), other.size()));
+  for (size_t channel = 0; channel < other.size(); ++channel) into[channel].merge(other[channel]);
+}
+
+ImageCounts from_dense(PixelFormat format, std::span<const uint32_t> table) {
+  return sparse_counts(format, table);
+}
+
+ImageCounts from_dense(PixelFormat format, std::span<const uint64_t> table) {
+  return sparse_counts(format, table);
+}
+
+std::vector<uint64_t> to_dense(const Histogram& histogram, size_t bins) {
+  std::vector<uint64_t> dense(bins);
+  for (const Bin& bin : histogram) dense.at(bin.key) = bin.count;
+  return dense;
+}
+
+std::vector<long double> values_left_out(const ImageInfo& image, const CountOptions& options) {
+  std::vector<long double> values = options.ignore;
+  if (image.nodata && !options.keep_nodata) values.push_back(*image.nodata);
+  return values;
+}
+
+void leave_out(ImageCounts& counts, const ImageInfo& image, const CountOptions& options) {
+  if (image.format.is_wide()) return;
+  for (const long double value : values_left_out(image, options)) {
+    const auto key = image.format.bin_of(value);
+    if (!key) continue;
+    for (ChannelCounts& channel : counts) {
+      const auto bin = std::ranges::lower_bound(channel.histogram, *key, {}, &Bin::key);
+      if (bin == channel.histogram.end() || bin->key != *key) continue;
+      channel.ignored += bin->count;
+      channel.histogram.erase(bin);
+    }
+  }
+}
+
+}  // namespace histo

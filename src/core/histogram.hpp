@@ -1,0 +1,78 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "core/count_options.hpp"
+#include "core/image_info.hpp"
+
+namespace histo {
+
+struct Bin {
+  uint32_t key = 0;  // the bin's number, or for wide samples a sketch key
+  uint64_t count = 0;
+
+  friend bool operator==(const Bin&, const Bin&) = default;
+};
+
+// The bins that are not empty, by rising key, so that cost follows pixels and not bins.
+using Histogram = std::vector<Bin>;
+
+// Wide samples are sketched by their sign, exponent and first 12 fraction bits, in the order of their
+// values. That keeps integers below 8192 exactly, and all else to a relative error under 2^-12.
+constexpr int kSketchShift = 40;
+constexpr uint32_t kSketchSign = 1U << 23;
+
+constexpr uint32_t sketch_key(double value) {
+  const auto top = static_cast<uint32_t>(std::bit_cast<uint64_t>(value + 0.0) >> kSketchShift);
+  return (top & kSketchSign) != 0 ? ~top & (kSketchSign - 1) : top | kSketchSign;
+}
+
+// The value that a key stands for: exact for 8 and 16-bit samples, rounded toward zero for wide ones.
+double value_of(PixelFormat format, uint32_t key);
+
+// Running statistics that merge without cancellation.
+struct Moments {
+  uint64_t count = 0;
+  long double min = std::numeric_limits<long double>::infinity();
+  long double max = -std::numeric_limits<long double>::infinity();
+  long double mean = 0;
+  long double squared_deviations = 0;
+
+  void merge(const Moments& other);
+
+  friend bool operator==(const Moments&, const Moments&) = default;
+};
+
+// All that is known of one channel, of one image or of many.
+struct ChannelCounts {
+  Histogram histogram;
+  uint64_t ignored = 0;
+  // Only for wide samples, whose histogram is not exact:
+  Moments moments;
+  Histogram in_range;  // with a range, keyed by EvenBins::slot_of
+
+  void merge(const ChannelCounts& other);
+
+  friend bool operator==(const ChannelCounts&, const ChannelCounts&) = default;
+};
+
+using ImageCounts = std::vector<ChannelCounts>;
+
+// `into` may be empty.
+void merge(ImageCounts& into, const ImageCounts& other);
+
+// From a table of `format.bins()` counters for each channel in turn.
+ImageCounts from_dense(PixelFormat format, std::span<const uint32_t> table);
+ImageCounts from_dense(PixelFormat format, std::span<const uint64_t> table);
+std::vector<uint64_t> to_dense(const Histogram& histogram, size_t bins);
+
+// The values that are left out of an image: the ignored ones and its nodata value.
+std::vector<long double> values_left_out(const ImageInfo& image, const CountOptions& options);
+// Moves those values' bins to `ignored`. Wide samples are left out as they are counted, not here.
+void leave_out(ImageCounts& counts, const ImageInfo& image, const CountOptions& options);
+
+}  // namespace histo

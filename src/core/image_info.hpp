@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "core/pixel_format.hpp"
+
+namespace histo {
+
+// What an image's header says.
+struct ImageInfo {
+  PixelFormat format;
+  uint32_t width = 0;  // of the first page
+  uint32_t height = 0;
+  uint32_t pages = 1;
+  // As a counted sample would hold it. A long double holds every 64-bit integer.
+  std::optional<long double> nodata;
+};
+
+}  // namespace histo

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace histo {
+
+enum class SampleType : uint8_t { u8, i8, u16, i16, u32, i32, u64, i64, f16, f32, f64 };
+enum class ColorModel : uint8_t { gray, graya, rgb, rgba, cmyk, index, bands };
+
+// The layout of interleaved pixels in the host's byte order. Images are pooled by it.
+struct PixelFormat {
+  ColorModel model = ColorModel::gray;
+  SampleType type = SampleType::u8;
+  uint32_t channels = 1;
+
+  // The named format if there is one for this model and type, otherwise as many bands.
+  static PixelFormat of(ColorModel model, SampleType type);
+  static PixelFormat bands(uint32_t channels, SampleType type) { return {ColorModel::bands, type, channels}; }
+  // The inverse of name().
+  static std::optional<PixelFormat> parse(std::string_view name);
+
+  std::string name() const;
+  std::string channel_name(uint32_t channel) const;
+
+  size_t sample_bytes() const;
+  size_t pixel_bytes() const { return sample_bytes() * channels; }
+
+  // 8 and 16-bit integers have one bin a value. All other types are "wide".
+  bool is_wide() const { return type > SampleType::i16; }
+  bool is_float() const { return type >= SampleType::f16; }
+  // The next three are for formats that are not wide.
+  uint32_t bins() const { return type <= SampleType::i8 ? 256 : 65536; }
+  int32_t lowest_value() const;
+  std::optional<uint32_t> bin_of(long double value) const;
+
+  friend auto operator<=>(const PixelFormat&, const PixelFormat&) = default;
+};
+
+}  // namespace histo

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "core/file_record.hpp"
+
+namespace histo {
+
+// Receives the record of every file, with its histograms.
+class RecordSink {
+ public:
+  virtual ~RecordSink() = default;
+
+  // Called on many threads at once, in any order: the place for formatting and encoding. The function
+  // that it returns is called in input order, on one thread at a time, while `records` is still alive.
+  virtual std::function<void()> prepare(std::span<const FileRecord> records) = 0;
+  virtual bool wants_content_hash() const { return false; }
+};
+
+// Knows files from an earlier run.
+class RecordCache {
+ public:
+  virtual ~RecordCache() = default;
+
+  // `record` comes with its path, root_length and stamp. If that file is known and unchanged, fills in the
+  // rest and returns true. Called on many threads at once.
+  virtual bool recall(FileRecord& record) = 0;
+};
+
+}  // namespace histo

@@ -1,0 +1,33 @@
+#include "core/tally.hpp"
+
+namespace histo {
+
+void Tally::add(const FileRecord& record) {
+  add_outcome(record);
+  if (record.outcome == Outcome::counted) totals_.add_image(record.image.format, record.channels);
+}
+
+void Tally::add_outcome(const FileRecord& record) {
+  switch (record.outcome) {
+    case Outcome::counted:
+      ++result_.counted;
+      result_.run.decoded_on_gpu += record.decoded_on_gpu ? 1 : 0;
+      result_.run.reused += record.reused ? 1 : 0;
+      break;
+    case Outcome::failed:
+      result_.failed.push_back({record.path, record.reason});
+      break;
+    case Outcome::skipped:
+      ++result_.skipped;
+      break;
+  }
+  for (const std::string& warning : record.warnings) result_.warnings.push_back({record.path, warning});
+}
+
+Result Tally::result() const {
+  Result result = result_;
+  result.groups = totals_.groups();
+  return result;
+}
+
+}  // namespace histo

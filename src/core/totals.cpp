@@ -1,0 +1,88 @@
+#include "core/totals.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "core/statistics.hpp"
+
+namespace histo {
+namespace {
+
+double frequency_of(const MaskClass& mask_class) {
+  return static_cast<double>(mask_class.pixels) / static_cast<double>(mask_class.pixels_of_those_images);
+}
+
+void set_weights(std::vector<MaskClass>& classes) {
+  if (classes.empty()) return;
+  std::vector<double> frequencies(classes.size());
+  std::ranges::transform(classes, frequencies.begin(), frequency_of);
+  std::ranges::sort(frequencies);
+  const double median = (frequencies[(classes.size() - 1) / 2] + frequencies[classes.size() / 2]) / 2;
+  for (MaskClass& mask_class : classes) mask_class.weight = median / frequency_of(mask_class);
+}
+
+}  // namespace
+
+void Totals::add_image(PixelFormat format, const ImageCounts& counts) {
+  add_images(format, 1);
+  add_samples(format, counts);
+  if (format.model != ColorModel::index) return;
+  GroupTotal& total = groups_[format];
+  const uint64_t pixels = total_count(counts.at(0).histogram);
+  for (const Bin& bin : counts[0].histogram) {
+    ++total.class_images[bin.key];
+    total.class_image_pixels[bin.key] += pixels;
+  }
+}
+
+void Totals::add_images(PixelFormat format, uint64_t images) { groups_[format].images += images; }
+
+void Totals::add_samples(PixelFormat format, const ImageCounts& counts) {
+  std::vector<ChannelTotal>& channels = groups_[format].channels;
+  channels.resize(format.channels);
+  for (size_t c = 0; c < counts.size(); ++c) {
+    channels.at(c).histogram.add(counts[c].histogram);
+    channels[c].ignored += counts[c].ignored;
+    channels[c].moments.merge(counts[c].moments);
+    channels[c].in_range.add(counts[c].in_range);
+  }
+}
+
+void Totals::add_group(const Group& group) {
+  add_images(group.format, group.images);
+  add_samples(group.format, group.channels);
+  GroupTotal& total = groups_[group.format];
+  for (const MaskClass& mask_class : group.classes) {
+    total.class_images[mask_class.id] += mask_class.images;
+    total.class_image_pixels[mask_class.id] += mask_class.pixels_of_those_images;
+  }
+}
+
+std::vector<MaskClass> Totals::classes_of(const GroupTotal& total, const Histogram& pixels) {
+  const Histogram images = total.class_images.histogram();
+  const Histogram image_pixels = total.class_image_pixels.histogram();
+  std::vector<MaskClass> classes;
+  for (size_t i = 0; i < images.size(); ++i) {
+    classes.push_back({images[i].key, pixels.at(i).count, images[i].count, image_pixels.at(i).count});
+  }
+  set_weights(classes);
+  return classes;
+}
+
+std::vector<Group> Totals::groups() const {
+  std::vector<Group> groups;
+  for (const auto& [format, total] : groups_) {
+    Group group{format, total.images};
+    for (const ChannelTotal& channel : total.channels) {
+      group.channels.push_back(
+          {channel.histogram.histogram(), channel.ignored, channel.moments, channel.in_range.histogram()});
+    }
+    group.channels.resize(format.channels);
+    group.classes = classes_of(total, group.channels.front().histogram);
+    groups.push_back(std::move(group));
+  }
+  std::ranges::stable_sort(groups, std::greater<>(), &Group::images);
+  return groups;
+}
+
+}  // namespace histo

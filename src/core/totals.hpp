@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "core/bin_table.hpp"
+#include "core/result.hpp"
+
+namespace histo {
+
+// Pools counts by format. Not thread-safe: each worker keeps its own, and they are merged once.
+class Totals {
+ public:
+  void add_image(PixelFormat format, const ImageCounts& counts);
+  // For images whose samples arrive through add_samples, summed elsewhere.
+  void add_images(PixelFormat format, uint64_t images);
+  void add_samples(PixelFormat format, const ImageCounts& counts);
+  void add_group(const Group& group);
+
+  std::vector<Group> groups() const;
+
+ private:
+  struct ChannelTotal {
+    BinTable histogram;
+    uint64_t ignored = 0;
+    Moments moments;
+    BinTable in_range;
+  };
+  struct GroupTotal {
+    uint64_t images = 0;
+    std::vector<ChannelTotal> channels;
+    BinTable class_images;
+    BinTable class_image_pixels;
+  };
+
+  static std::vector<MaskClass> classes_of(const GroupTotal& total, const Histogram& pixels);
+
+  std::map<PixelFormat, GroupTotal> groups_;
+};
+
+}  // namespace histo

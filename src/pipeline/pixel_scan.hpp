@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/byte_source.hpp"
+#include "core/result.hpp"
+#include "core/timeline.hpp"
+
+namespace histo {
+
+// Interleaved pixels in host memory, without padding.
+struct PixelView {
+  PixelFormat format;
+  Bytes bytes;
+};
+
+// Counts decoded images by the same routes as scan(). The device and its memory are kept between calls.
+class PixelScanner {
+ public:
+  // Uses a GPU when the options name one, or name a mode and there is one.
+  explicit PixelScanner(const RunOptions& options, Timeline* timeline = nullptr);
+  ~PixelScanner();
+
+  std::vector<Group> totals(std::span<const PixelView> images);
+  std::vector<ImageCounts> per_image(std::span<const PixelView> images);
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace histo

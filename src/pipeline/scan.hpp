@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "core/record_sink.hpp"
+#include "core/result.hpp"
+#include "core/timeline.hpp"
+#include "source/lister.hpp"
+
+namespace histo {
+
+struct Progress {
+  uint64_t done = 0;
+  uint64_t found = 0;
+  bool all_found = false;
+  double seconds = 0;
+};
+
+// Nothing that a request points to is owned, and all of it may be left out.
+struct ScanRequest {
+  InputSpec inputs;
+  CountOptions counting;
+  RunOptions run;
+  // With any sink, each image's histograms come back from the device; with none, only totals do.
+  std::vector<RecordSink*> sinks;
+  RecordCache* cache = nullptr;
+  Timeline* timeline = nullptr;
+  // Called on one thread at a time, whenever files have been finished.
+  std::function<void(const Progress&)> on_progress;
+  // Once it is true, scan() soon throws Cancelled.
+  const std::atomic<bool>* cancel = nullptr;
+};
+
+// Counts a dataset. Bad files are part of the result; any other fault throws Error.
+Result scan(const ScanRequest& request);
+
+}  // namespace histo

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/run_options.hpp"
+#include "source/input.hpp"
+
+namespace histo {
+
+struct Shard {
+  uint32_t index = 0;
+  uint32_t count = 1;
+};
+
+struct InputSpec {
+  std::vector<std::string> paths;         // files, folders and archives
+  std::optional<std::string> files_from;  // a list of more of them; "-" is stdin
+  Shard shard;
+};
+
+// Yields a dataset's entries in a fixed order. For one thread at a time.
+class Lister {
+ public:
+  virtual ~Lister() = default;
+
+  virtual std::optional<Input> next() = 0;
+};
+
+// Throws Error if one of `spec.paths`, or the list, does not exist.
+std::unique_ptr<Lister> list_inputs(const InputSpec& spec, const Limits& limits);
+
+}  // namespace histo
