@@ -1,0 +1,10 @@
+#pragma once
+
+#include "source/lister.hpp"
+
+namespace histo {
+
+// Depth first, with each folder's names in byte order. Follows links, but not into a folder that it is in.
+std::unique_ptr<Lister> walk_folder(std::string path, Shard shard);
+
+}  // namespace histo
