@@ -1,0 +1,56 @@
+# What the other scripts share. Source it; it changes to the project's root.
+# shellcheck shell=bash disable=SC2034
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+BUILD_DIR=${BUILD_DIR:-build}
+
+BUILD_PACKAGES=(
+  g++ cmake ninja-build pkg-config
+  libtbb-dev libcli11-dev libfmt-dev nlohmann-json3-dev libsqlite3-dev libarchive-dev libxxhash-dev
+  libjpeg-dev libpng-dev libtiff-dev libgif-dev libwebp-dev libopenjp2-7-dev libdeflate-dev zlib1g-dev
+  libopencv-imgcodecs-dev libopencv-imgproc-dev
+)
+TEST_PACKAGES=(libgtest-dev libgmock-dev python3-venv python3-dev)
+
+heading() { printf '\n== %s\n' "$*"; }
+
+# install_missing PACKAGE...
+install_missing() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu, so install the equivalents of these yourself: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  heading "Installing with apt: ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  # One unreachable third-party source fails the update, though the install may not need it.
+  "${as_root[@]}" apt-get update -qq || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# install_python REQUIREMENTS_FILE: into .venv, unless that very list is already there.
+install_python() {
+  local installed
+  installed=.venv/installed-$(basename "$1")
+  cmp -s "$1" "$installed" && return
+  heading "Installing into .venv: $(grep -v '^#' "$1" | xargs)"
+  [[ -x .venv/bin/pip ]] || python3 -m venv .venv
+  .venv/bin/pip install --quiet --disable-pip-version-check -r "$1"
+  cp "$1" "$installed"
+}
+
+# configure [CMAKE_OPTION...]
+configure() {
+  local generator=()
+  [[ -f $BUILD_DIR/CMakeCache.txt ]] || generator=(-G Ninja)
+  cmake -S . -B "$BUILD_DIR" "${generator[@]}" "$@"
+}
+
+build() { cmake --build "$BUILD_DIR" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$@"; }

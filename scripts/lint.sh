@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Runs clang-format, ruff, mypy, shellcheck and clang-tidy, and fails if any of them objects.
+# clang-tidy takes each .cpp file's flags from the first of the build folders that compiles it. Version 14
+# cannot parse CUDA 13, so .cu files are left to nvcc's warnings (-DHISTO_WERROR=ON).
+#
+# Usage: scripts/lint.sh [BUILD_FOLDER...]
+
+source "$(dirname "$0")/common.sh"
+
+(($#)) || set -- "$BUILD_DIR"
+
+install_missing clang-format-14 clang-tidy-14 shellcheck python3-venv git
+install_python scripts/requirements-test.txt
+install_python scripts/requirements-lint.txt
+
+files() { git ls-files --cached --others --exclude-standard "$@"; }
+
+# Prints a build folder and a file for each .cpp file.
+tidy_jobs() {
+  local file folder
+  for file in $(files '*.cpp'); do
+    for folder in "$@"; do
+      if grep -qF "/$file\"" "$folder/compile_commands.json"; then
+        echo "$folder $file"
+        continue 2
+      fi
+    done
+    echo "$file is not part of these builds" >&2
+  done
+}
+
+status=0
+heading "clang-format"
+files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format-14 --dry-run --Werror || status=1
+heading "ruff"
+.venv/bin/ruff check || status=1
+.venv/bin/ruff format --check || status=1
+heading "mypy"
+files '*.py' '*.pyi' ':!tests' | xargs .venv/bin/mypy || status=1
+heading "shellcheck"
+files '*.sh' .ci/run | xargs shellcheck --external-sources --source-path=SCRIPTDIR --severity=warning || status=1
+heading "clang-tidy"
+tidy_jobs "$@" | xargs -L 1 -P "$(nproc)" clang-tidy-14 --quiet --extra-arg=-Wno-unknown-warning-option \
+  --extra-arg=-fno-caret-diagnostics -p || status=1
+
+((status)) && echo "Lint failed." || echo "Lint passed."
+exit $status

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Installs the Debian or Ubuntu packages that are missing, builds histo, and counts the samples in data/.
+# CUDA is used if it is there, and never installed.
+#
+# Usage: [BUILD_DIR=build] scripts/setup.sh [CMAKE_OPTION...]
+
+source "$(dirname "$0")/common.sh"
+
+install_missing "${BUILD_PACKAGES[@]}"
+
+heading "Building $BUILD_DIR/histo"
+configure -DHISTO_TESTS=OFF "$@"
+build
+
+heading "$BUILD_DIR/histo data/samples"
+"$BUILD_DIR/histo" data/samples
