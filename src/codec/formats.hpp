@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "codec/format_decoder.hpp"
+
+namespace histo {
+
+// Each reads a header and throws FileError if it is bad or past the limits.
+std::unique_ptr<Decoder> open_jpeg(const ByteSource& source, const DecodeSettings& settings);
+std::unique_ptr<Decoder> open_png(const ByteSource& source, const DecodeSettings& settings);
+
+}  // namespace histo
