@@ -22,6 +22,7 @@ add_subdirectory(src/device)
 add_subdirectory(cuda)
 add_subdirectory(src/pipeline)
 add_subdirectory(src/result)
+add_subdirectory(src/job)
 add_subdirectory(bench)
 add_subdirectory(src/cli)
 

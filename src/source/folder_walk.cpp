@@ -77,11 +77,11 @@ class Folder {
 
 class FolderWalk : public Lister {
  public:
-  FolderWalk(std::string root, Shard shard) : shard_(shard) {
+  FolderWalk(std::string root, const InputSpec& spec) : spec_(spec) {
     while (root.ends_with('/')) root.pop_back();
     root_length_ = static_cast<uint32_t>(root.size() + 1);
     unreadable_root_ = enter({.path = std::move(root)});
-    if (shard.index != 0) unreadable_root_.reset();
+    if (spec.shard.index != 0) unreadable_root_.reset();
   }
 
   std::optional<Input> next() override {
@@ -91,7 +91,7 @@ class FolderWalk : public Lister {
       if (!entry) {
         open_.pop_back();
       } else if (auto input = visit(*entry);
-                 input && takes(shard_, std::string_view(input->path).substr(root_length_))) {
+                 input && takes(spec_.shard, std::string_view(input->path).substr(root_length_))) {
         return input;
       }
     }
@@ -101,6 +101,7 @@ class FolderWalk : public Lister {
  private:
   std::optional<Input> visit(const Folder::Entry& entry) {
     Input input{open_.back().prefix() + entry.name, root_length_, Input::Kind::skipped};
+    if (is_among(input.path, spec_.own_files)) return std::nullopt;
     if (is_hidden(entry.name)) return input;
     const unsigned char type = open_.back().type_behind_links(entry);
     if (type == DT_DIR) return enter(std::move(input));
@@ -125,7 +126,7 @@ class FolderWalk : public Lister {
     }
   }
 
-  Shard shard_;
+  const InputSpec& spec_;
   uint32_t root_length_ = 0;
   std::vector<Folder> open_;
   std::optional<Input> unreadable_root_;
@@ -133,8 +134,8 @@ class FolderWalk : public Lister {
 
 }  // namespace
 
-std::unique_ptr<Lister> walk_folder(std::string path, Shard shard) {
-  return std::make_unique<FolderWalk>(std::move(path), shard);
+std::unique_ptr<Lister> walk_folder(std::string path, const InputSpec& spec) {
+  return std::make_unique<FolderWalk>(std::move(path), spec);
 }
 
 }  // namespace histo

@@ -5,6 +5,7 @@
 namespace histo {
 
 // Depth first, with each folder's names in byte order. Follows links, but not into a folder that it is in.
-std::unique_ptr<Lister> walk_folder(std::string path, Shard shard);
+// `spec` must outlive the lister.
+std::unique_ptr<Lister> walk_folder(std::string path, const InputSpec& spec);
 
 }  // namespace histo

@@ -62,6 +62,7 @@ class DatasetLister : public Lister {
   }
 
   Root open(std::string path, bool listed) {
+    if (is_among(path, spec_.own_files)) return {};
     struct stat status {};
     // A list may have millions of lines, so those that look like images are first touched by the workers.
     const bool plain_image = listed && has_image_extension(path);
@@ -73,7 +74,7 @@ class DatasetLister : public Lister {
     if (listed && lies_in_listed_folder(path)) return {};
     if (known && !plain_image && !hidden && S_ISDIR(status.st_mode)) {
       if (listed) listed_folders_.insert(path.substr(0, path.find_last_not_of('/') + 1));
-      return {.lister = walk_folder(std::move(path), spec_.shard)};
+      return {.lister = walk_folder(std::move(path), spec_)};
     }
     // Any folder in the path may be the mount point. The size spreads files that all have one name.
     if (!takes(spec_.shard, base_name(path), S_ISREG(status.st_mode) ? status.st_size : 0)) return {};

@@ -20,6 +20,8 @@ struct InputSpec {
   std::vector<std::string> paths;         // files, folders and archives
   std::optional<std::string> files_from;  // a list of more of them; "-" is stdin
   Shard shard;
+  // What this run writes. Should it lie among the inputs, it is no part of the dataset.
+  std::vector<std::string> own_files;
 };
 
 // Yields a dataset's entries in a fixed order. For one thread at a time.

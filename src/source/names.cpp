@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <initializer_list>
 
 namespace histo {
@@ -14,6 +15,8 @@ bool ends_with_any(std::string_view path, std::initializer_list<std::string_view
            ::strncasecmp(path.data() + path.size() - ending.size(), ending.data(), ending.size()) == 0;
   });
 }
+
+std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1) + '.'; }
 
 }  // namespace
 
@@ -31,6 +34,14 @@ bool has_image_extension(std::string_view path) {
 bool has_archive_extension(std::string_view path) {
   return ends_with_any(path,
                        {".tar", ".zip", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst", ".tar.lz4"});
+}
+
+bool is_among(const std::string& path, const std::vector<std::string>& files) {
+  return std::ranges::any_of(files, [&](const std::string& file) {
+    if (base_name(file) != base_name(path)) return false;
+    std::error_code error;
+    return std::filesystem::equivalent(folder_of(file), folder_of(path), error);
+  });
 }
 
 bool takes(Shard shard, std::string_view key, uint64_t salt) {

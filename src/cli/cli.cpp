@@ -1,0 +1,85 @@
+#include "cli/cli.hpp"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <vector>
+
+#include "cli/command_line.hpp"
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/signals.hpp"
+#include "result/output_file.hpp"
+
+namespace histo::cli {
+namespace {
+
+// As a shell reports a program that the signal ended.
+constexpr int kExitSignalBase = 128;
+
+struct Command {
+  std::string_view name;
+  int (*run)(Arguments);
+  std::string_view purpose;
+};
+
+constexpr std::array kCommands{
+    Command{"devices", devices_command, "List the CPU and the GPUs that histo can use"},
+};
+
+// Only the first word can be a command, so a folder named like one is reached as ./show.
+int dispatch(Arguments arguments) {
+  if (arguments.empty()) return count_command(arguments);
+  if (arguments[0] == "--version") {
+    print("histo " HISTO_VERSION "\n");
+    return kExitFine;
+  }
+  const auto command = std::ranges::find(kCommands, arguments[0], &Command::name);
+  return command == kCommands.end() ? count_command(arguments) : command->run(arguments.subspan(1));
+}
+
+// Files in flight and tar shards are open at once, and the usual soft limit is only 1,024.
+void allow_more_open_files() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+int run(Arguments arguments) {
+  const SignalHandling signals;
+  allow_more_open_files();
+  try {
+    return dispatch(arguments);
+  } catch (const HelpShown&) {
+    return kExitFine;
+  } catch (const ClosedPipe&) {
+    return kExitSignalBase + SIGPIPE;
+  } catch (const UsageError& error) {
+    say(std::string(error.what()) + " (see --help)");
+    return kExitUsage;
+  } catch (const std::bad_alloc&) {
+    say("out of memory");
+    return kExitNoResult;
+  } catch (const std::exception& error) {
+    say(stop_signal() != 0 ? "interrupted" : error.what());
+    return stop_signal() != 0 ? kExitSignalBase + stop_signal() : kExitNoResult;
+  }
+}
+
+}  // namespace
+
+std::string command_list() {
+  std::string text = "Commands (each has its own --help):\n";
+  for (const Command& command : kCommands) text += fmt::format("  {:<9}{}\n", command.name, command.purpose);
+  return text;
+}
+
+}  // namespace histo::cli
+
+int histo::run_cli(int argc, char** argv) {
+  return cli::run(std::vector<std::string>(argv + std::min(argc, 1), argv + argc));
+}

@@ -1,0 +1,81 @@
+#include "cli/command_line.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+
+#include "cli/console.hpp"
+#include "core/error.hpp"
+
+namespace histo::cli {
+namespace {
+
+class HelpFormatter : public CLI::Formatter {
+ public:
+  explicit HelpFormatter(std::string usage) : usage_(std::move(usage)) { column_width(28); }
+
+  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
+    return "Usage: " + usage_ + "\n";
+  }
+
+ private:
+  std::string usage_;
+};
+
+}  // namespace
+
+CommandLine::CommandLine(const std::string& usage, const std::string& purpose, const std::string& footer)
+    : app_(std::make_unique<CLI::App>(purpose)) {
+  app_->formatter(std::make_shared<HelpFormatter>(usage));
+  app_->footer(footer);
+  app_->set_help_flag("-h,--help", "Print this help");
+  // Paths are taken from what is left over: as a positional option, CLI11 would split "[a,b]" in two.
+  app_->allow_extras();
+}
+
+CommandLine::~CommandLine() = default;
+
+void CommandLine::flag(const std::string& names, const std::string& help, bool& given) {
+  app_->add_flag_callback(
+          names, [&given] { given = true; }, help)
+      ->group(section_);
+}
+
+void CommandLine::option(const std::string& names, const std::string& value_name, const std::string& help,
+                         std::function<void(const std::string&)> take) {
+  CLI::callback_t take_each = [name = names.substr(names.rfind(',') + 1),
+                               take = std::move(take)](const CLI::results_t& values) {
+    for (const std::string& value : values) {
+      try {
+        if (value.empty()) throw UsageError("a value is needed");
+        take(value);
+      } catch (const UsageError& error) {
+        throw UsageError(name + " " + value + ": " + error.what());
+      }
+    }
+    return true;
+  };
+  app_->add_option(names, std::move(take_each), help)->type_name(value_name)->take_all()->group(section_);
+}
+
+std::vector<std::string> CommandLine::parse(Arguments arguments) {
+  const auto end_of_options = std::ranges::find(arguments, "--");
+  try {
+    app_->parse(std::vector<std::string>(std::make_reverse_iterator(end_of_options), arguments.rend()));
+  } catch (const CLI::CallForHelp&) {
+    print(app_->help());
+    throw HelpShown();
+  } catch (const CLI::Error& error) {
+    throw UsageError(error.what());
+  }
+  std::vector<std::string> rest = app_->remaining();
+  for (const std::string& word : rest) {
+    if (word == "-") throw UsageError("to read paths from stdin, use --files-from -");
+    if (word.starts_with('-')) throw UsageError("unknown option " + word);
+  }
+  if (end_of_options != arguments.end()) rest.insert(rest.end(), end_of_options + 1, arguments.end());
+  return rest;
+}
+
+}  // namespace histo::cli

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+namespace histo::cli {
+
+constexpr int kExitFine = 0;
+constexpr int kExitNoResult = 1;
+constexpr int kExitUsage = 2;
+constexpr int kExitSomeFailed = 3;
+constexpr int kExitAboveLimit = 4;
+
+// The words after the command's name. A command returns its exit code, or throws Error.
+using Arguments = std::span<const std::string>;
+
+int count_command(Arguments arguments);
+int devices_command(Arguments arguments);
+
+// The commands and what each does, for the main help.
+std::string command_list();
+
+}  // namespace histo::cli

@@ -1,0 +1,59 @@
+#include "cli/console.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "cli/commands.hpp"
+#include "result/output_file.hpp"
+#include "result/result_json.hpp"
+#include "result/result_table.hpp"
+#include "result/text.hpp"
+
+namespace histo::cli {
+namespace {
+
+constexpr size_t kMostNotesOnATerminal = 20;
+
+void say_notes(std::string_view kind, const std::vector<FileNote>& notes) {
+  const size_t shown =
+      ::isatty(STDERR_FILENO) != 0 ? std::min(notes.size(), kMostNotesOnATerminal) : notes.size();
+  for (size_t i = 0; i < shown; ++i) say(fmt::format("{}: {}: {}", kind, notes[i].path, notes[i].reason));
+  if (shown < notes.size()) {
+    say(fmt::format("{}: and {} more, which --json lists", kind, with_commas(notes.size() - shown)));
+  }
+}
+
+}  // namespace
+
+void print(std::string_view text) { write_all(STDOUT_FILENO, text, "to stdout"); }
+
+void print_aside(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+void say(std::string_view message) { print_aside(fmt::format("histo: {}\n", printable(message))); }
+
+int exit_code_of(const Result& result) {
+  if (result.counted == 0) return kExitNoResult;
+  return result.failed.empty() ? kExitFine : kExitSomeFailed;
+}
+
+int present(const Summary& summary, bool as_json) {
+  const Result& result = summary.result;
+  say_notes("warning", result.warnings);
+  say_notes("failed", result.failed);
+  const bool any_wide = std::ranges::any_of(result.groups, &PixelFormat::is_wide, &Group::format);
+  if (any_wide && result.options.bins && !result.options.range) {
+    say("wide and float samples get a histogram only with --range");
+  }
+  if (result.counted == 0) say(fmt::format("no image was counted ({})", outcomes_text(result)));
+  if (as_json) {
+    print(summary_json(summary));
+  } else if (result.counted > 0) {
+    print(summary_text(summary));
+  }
+  return exit_code_of(result);
+}
+
+}  // namespace histo::cli

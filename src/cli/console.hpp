@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+#include "result/summary.hpp"
+
+namespace histo::cli {
+
+// To stdout. Throws Error.
+void print(std::string_view text);
+// To stderr, as it is.
+void print_aside(std::string_view text);
+// One line to stderr, made printable.
+void say(std::string_view message);
+
+// Prints the JSON or the table, names the bad files, and returns the exit code.
+int present(const Summary& summary, bool as_json);
+int exit_code_of(const Result& result);
+
+}  // namespace histo::cli

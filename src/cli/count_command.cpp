@@ -1,0 +1,96 @@
+#include <fmt/format.h>
+
+#include <sstream>
+#include <thread>
+
+#include "cli/console.hpp"
+#include "cli/options.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/values.hpp"
+#include "job/count.hpp"
+#include "result/profile.hpp"
+
+namespace histo::cli {
+namespace {
+
+constexpr std::string_view kExamples = R"(
+Examples:
+  histo images/                           statistics and a Normalize line
+  histo --mode=bulk images/               on the GPU, a batch at a time
+  histo --color=rgb --json train/         as a training loader sees them
+  histo --color=index --ignore=255 masks/ class weights
+  histo shards/*.tar -o run.db            saved, and resumed when run again
+  find . -name '*.png' | histo --files-from - --per-image rows.csv
+
+Exit codes: 0 all counted, 1 no result, 2 wrong usage, 3 some files failed.
+`histo --version` prints the version.)";
+
+struct CountArguments {
+  CountJob job;
+  bool as_json = false;
+  bool profile = false;
+  std::optional<std::string> trace;
+};
+
+CountArguments parse(Arguments arguments) {
+  using Text = const std::string&;
+  CountArguments parsed;
+  InputSpec& inputs = parsed.job.scan.inputs;
+  CommandLine line("histo [OPTIONS] PATH...",
+                   "Exact histograms and statistics of images, folders and tar or zip archives.",
+                   command_list().append(kExamples));
+  line.option("--files-from", "FILE", "More paths, one a line; - is stdin", [&](Text text) {
+    if (inputs.files_from) throw UsageError("only one list can be given");
+    inputs.files_from = text;
+  });
+  line.option("--shard", "I/N", "Take share I (from 0) of N of the input",
+              [&](Text text) { inputs.shard = parse_shard(text); });
+  line.section("Output");
+  add_view_options(line, parsed.job.views, parsed.as_json);
+  line.flag("--profile", "Print where the time went, on stderr", parsed.profile);
+  line.option("--trace", "FILE.json", "Write a timeline for Perfetto",
+              [&](Text text) { parsed.trace = text; });
+  add_count_options(line, parsed.job.scan.counting);
+  add_run_options(line, parsed.job.scan.run);
+  inputs.paths = line.parse(arguments);
+  if (inputs.paths.empty() && !inputs.files_from) throw UsageError("name an image, a folder or an archive");
+  return parsed;
+}
+
+void say_if_cpu_stood_in(const RunOptions& asked, const Result& result) {
+  if (!asked.mode || result.run.mode || result.counted == result.run.reused) return;
+  say(fmt::format("the CPU was used, so --mode={} had no effect{}", name_of(*asked.mode),
+                  asked.device == DeviceChoice::cpu ? "" : "; `histo devices` tells whether there is a GPU"));
+}
+
+}  // namespace
+
+int count_command(Arguments arguments) {
+  CountArguments parsed = parse(arguments);
+  ScanRequest& request = parsed.job.scan;
+  Timeline timeline(parsed.trace.has_value());
+  if (parsed.profile || parsed.trace) request.timeline = &timeline;
+  std::optional<OutputFile> trace;
+  if (parsed.trace) request.inputs.own_files = trace.emplace(*parsed.trace).paths();
+
+  ProgressBar progress(request);
+  const Summary summary = count(parsed.job);
+  progress.wipe();
+
+  if (trace) {
+    std::ostringstream text;
+    write_trace(text, timeline.events());
+    trace->write(text.view());
+    trace->commit();
+  }
+  say_if_cpu_stood_in(request.run, summary.result);
+  const int exit_code = present(summary, parsed.as_json);
+  if (parsed.profile) {
+    const unsigned threads =
+        request.run.threads > 0 ? request.run.threads : std::thread::hardware_concurrency();
+    print_aside(profile_table(timeline.summaries(), summary.result.run.seconds, threads));
+  }
+  return exit_code;
+}
+
+}  // namespace histo::cli

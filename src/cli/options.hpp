@@ -1,0 +1,15 @@
+#pragma once
+
+// The sections of options that several commands share.
+
+#include "cli/command_line.hpp"
+#include "job/views.hpp"
+
+namespace histo::cli {
+
+void add_count_options(CommandLine& line, CountOptions& options);
+void add_run_options(CommandLine& line, RunOptions& run);
+// Goes on with the current section.
+void add_view_options(CommandLine& line, Views& views, bool& as_json);
+
+}  // namespace histo::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/result.hpp"
+
+namespace histo {
+
+struct FolderResult {
+  std::string folder;
+  uint64_t counted = 0;
+  uint64_t failed = 0;
+  uint64_t skipped = 0;
+  std::vector<Group> groups;
+};
+
+// What a counting job or a store has to say of a dataset.
+struct Summary {
+  Result result;
+  std::optional<std::vector<FolderResult>> folders;  // when asked for
+};
+
+}  // namespace histo
