@@ -1,25 +1,59 @@
+find_package(GIF REQUIRED)
 find_package(JPEG REQUIRED)
+find_package(TIFF 4.1 REQUIRED)
 find_package(ZLIB REQUIRED)
-pkg_check_modules(LIBDEFLATE REQUIRED IMPORTED_TARGET libdeflate)
-
-# What the decoders in the program and those in the OpenCV module share.
-histo_library(histo_codec_base
-  SOURCES
-    byte_reader.cpp
-    format_decoder.cpp
-    memory_budget.cpp
-    stored_pixels.cpp
-  PUBLIC histo_core fmt::fmt)
+pkg_check_modules(OPENJPEG REQUIRED IMPORTED_TARGET libopenjp2)
+find_library(HISTO_DEFLATE_LIBRARY deflate REQUIRED)
 
 histo_library(histo_codec
   SOURCES
+    bmp.cpp
+    byte_reader.cpp
     codecs.cpp
     color_conversion.cpp
+    deflate.cpp
+    format_decoder.cpp
+    gif.cpp
     jpeg.cpp
+    jpeg2000.cpp
+    jpeg2000_header.cpp
+    memory_budget.cpp
+    opencv_loader.cpp
+    planes.cpp
     png.cpp
     png_chunks.cpp
     png_filter.cpp
+    pnm.cpp
     pnm_header.cpp
     sniff.cpp
+    stored_pixels.cpp
+    tiff.cpp
+    tiff_blocks.cpp
+    tiff_file.cpp
+    tiff_page.cpp
+    tiff_predictor.cpp
+    tiff_samples.cpp
+    webp.cpp
   PUBLIC histo_core
-  PRIVATE histo_codec_base JPEG::JPEG ZLIB::ZLIB PkgConfig::LIBDEFLATE)
+  PRIVATE fmt::fmt GIF::GIF JPEG::JPEG TIFF::TIFF ZLIB::ZLIB PkgConfig::OPENJPEG ${HISTO_DEFLATE_LIBRARY}
+    ${CMAKE_DL_LIBS})
+
+file(RELATIVE_PATH module_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/histo)
+set_source_files_properties(opencv_loader.cpp PROPERTIES COMPILE_DEFINITIONS
+  "HISTO_MODULE_NAME=\"libhisto_opencv.so\";HISTO_MODULE_FOLDER_FROM_PROGRAM=\"${module_folder}\"")
+
+# Debian ships OpenCV's CMake files only with all of its modules, so the two that histo uses are found by name.
+find_path(HISTO_OPENCV_INCLUDE opencv2/imgcodecs.hpp PATH_SUFFIXES opencv4 opencv5)
+find_library(HISTO_OPENCV_CORE opencv_core)
+find_library(HISTO_OPENCV_IMGCODECS opencv_imgcodecs)
+if(HISTO_OPENCV_INCLUDE AND HISTO_OPENCV_CORE AND HISTO_OPENCV_IMGCODECS)
+  add_library(histo_opencv MODULE opencv_module.cpp)
+  target_include_directories(histo_opencv PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(histo_opencv SYSTEM PRIVATE ${HISTO_OPENCV_INCLUDE})
+  target_link_libraries(histo_opencv PRIVATE ${HISTO_OPENCV_IMGCODECS} ${HISTO_OPENCV_CORE})
+  set_target_properties(histo_opencv PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  add_dependencies(histo_codec histo_opencv)
+  install(TARGETS histo_opencv LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/histo)
+else()
+  message(STATUS "OpenCV was not found: histo will not read WebP")
+endif()

@@ -13,8 +13,20 @@ std::unique_ptr<Decoder> open_format(FileKind kind, const ByteSource& source,
       return open_jpeg(source, settings);
     case FileKind::png:
       return open_png(source, settings);
+    case FileKind::tiff:
+      return open_tiff(source, settings);
+    case FileKind::gif:
+      return open_gif(source, settings);
+    case FileKind::bmp:
+      return open_bmp(source, settings);
+    case FileKind::pnm:
+      return open_pnm(source, settings);
+    case FileKind::webp:
+      return open_webp(source, settings);
+    case FileKind::jpeg2000:
+      return open_jpeg2000(source, settings);
     default:
-      throw FileError("histo does not read this format");
+      throw FileError("not an image");
   }
 }
 

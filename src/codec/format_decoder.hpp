@@ -41,6 +41,7 @@ class FormatDecoder : public Decoder {
   // Thread-safe. A warning is kept once.
   void warn(const std::string& warning);
   void warn_of_animation() { warn("an animation: only its first frame is counted"); }
+  void warn_of_partial_frame() { warn("the frame does not fill its canvas: only the frame is counted"); }
 
   const DecodeSettings settings_;
   ImageInfo info_;

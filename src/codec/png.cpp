@@ -2,7 +2,6 @@
 // takes to decode.
 
 #include <fmt/core.h>
-#include <libdeflate.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -12,6 +11,7 @@
 #include <new>
 #include <utility>
 
+#include "codec/deflate.hpp"
 #include "codec/formats.hpp"
 #include "codec/png_chunks.hpp"
 #include "codec/png_filter.hpp"
@@ -185,14 +185,9 @@ class PngDecoder : public FormatDecoder {
     uint8_t* end = compressed.get();
     for (Bytes piece; !(piece = chunks_.image_data()).empty();) end = std::ranges::copy(piece, end).out;
 
-    const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> decompressor(
-        libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-    if (!decompressor) throw std::bad_alloc();
     Buffer lines = make_buffer(inflated_bytes_ + kPngRowPadding);
-    if (libdeflate_zlib_decompress(decompressor.get(), compressed.get(), end - compressed.get(), lines.get(),
-                                   inflated_bytes_, nullptr) == LIBDEFLATE_SUCCESS) {
+    if (inflate_whole({compressed.get(), end}, {lines.get(), inflated_bytes_}) == inflated_bytes_)
       return lines;
-    }
     chunks_.return_to(start);
     return nullptr;
   }

@@ -183,6 +183,8 @@ FileKind sniff(Bytes head, std::string_view name) {
   const std::string_view text = as_text(head);
   // A tar file starts with a member's name, which may be anything.
   const bool is_tar = match(kPackings, text) == Packing::archive && has_tar_checksum(head);
+  const std::string extension = extension_of(name);
+  if (extension == "ovr" || extension == "msk") return FileKind::other;  // GDAL's overviews and masks
   if (!is_tar) {
     if (const auto format = match(kUnreadImages, text)) {
       throw FileError(fmt::format("histo does not read {} images", *format));
@@ -190,7 +192,6 @@ FileKind sniff(Bytes head, std::string_view name) {
     if (const auto kind = match(kImages, text); kind && !is_text(head)) return *kind;
     if (is_bmp(head)) return FileKind::bmp;
   }
-  const std::string extension = extension_of(name);
   const bool has_image_name = is_among(kImageExtensions, extension);
   if (!is_tar && has_pnm_magic(text) && (has_image_name || reads_as_pnm(head))) return FileKind::pnm;
   if (has_image_name) throw FileError(why_no_image(head));

@@ -59,15 +59,6 @@ void widen_samples(const uint8_t* from, size_t samples, unsigned bits, uint8_t* 
   }
 }
 
-void swap_samples(uint8_t* bytes, size_t samples, size_t sample_bytes) {
-  if (sample_bytes == 2) {
-    auto* words = reinterpret_cast<uint16_t*>(bytes);
-    for (size_t i = 0; i < samples; ++i) words[i] = static_cast<uint16_t>(words[i] << 8 | words[i] >> 8);
-    return;
-  }
-  for (size_t i = 0; i < samples; ++i, bytes += sample_bytes) std::reverse(bytes, bytes + sample_bytes);
-}
-
 template <typename Sample>
 void invert(uint8_t* bytes, size_t pixels, size_t channels, unsigned bits) {
   auto* samples = reinterpret_cast<Sample*>(bytes);
@@ -103,6 +94,15 @@ void look_up(const StoredPixels& stored, const uint8_t* row, size_t pixels, uint
 
 }  // namespace
 
+void swap_samples(uint8_t* bytes, size_t samples, size_t sample_bytes) {
+  if (sample_bytes == 2) {
+    auto* words = reinterpret_cast<uint16_t*>(bytes);
+    for (size_t i = 0; i < samples; ++i) words[i] = static_cast<uint16_t>(words[i] << 8 | words[i] >> 8);
+    return;
+  }
+  for (size_t i = 0; i < samples; ++i, bytes += sample_bytes) std::reverse(bytes, bytes + sample_bytes);
+}
+
 StoredPixels StoredPixels::plain(PixelFormat format) {
   return {.format = format, .bits = static_cast<uint32_t>(8 * format.sample_bytes())};
 }
@@ -123,7 +123,7 @@ StoredPixels StoredPixels::indexed(Palette palette, bool has_alpha, uint32_t bit
 }
 
 bool StoredPixels::is_plain() const {
-  return bits % 8 == 0 && !swap_bytes && !invert_first_channel && palette.empty();
+  return bits % 8 == 0 && !swap_bytes && !invert_first_channel && scale == 1 && palette.empty();
 }
 
 uint64_t StoredPixels::row_bytes(uint64_t pixels) const {
@@ -138,7 +138,7 @@ void StoredPixels::unpack(const uint8_t* row, size_t pixels, BandWriter& out) co
     out.write({row, pixels * pixel_bytes}, pixel_bytes);
     return;
   }
-  const size_t step = bits % 8 == 0 ? 1 : 8;  // this many pixels end on a byte
+  const size_t step = whole_byte_pixels();
   while (pixels > 0) {
     const auto room = out.room(step * pixel_bytes);
     const size_t count =

@@ -29,6 +29,8 @@ struct StoredPixels {
   static StoredPixels indexed(Palette palette, bool has_alpha, uint32_t bits, bool keep_indices);
 
   bool is_plain() const;
+  // A run of this many pixels ends on a byte.
+  size_t whole_byte_pixels() const { return bits % 8 == 0 ? 1 : 8; }
   uint64_t row_bytes(uint64_t pixels) const;
 
   // `row` starts on a byte and need not be aligned. Throws FileError for an index outside the palette.
@@ -36,5 +38,8 @@ struct StoredPixels {
   // The same, into memory aligned for the sample type.
   void unpack(const uint8_t* row, size_t pixels, uint8_t* into) const;
 };
+
+// Reverses the bytes of each aligned sample.
+void swap_samples(uint8_t* bytes, size_t samples, size_t sample_bytes);
 
 }  // namespace histo
