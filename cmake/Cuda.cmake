@@ -19,8 +19,11 @@ if(HISTO_CUDA AND CUDAToolkit_FOUND AND CUDAToolkit_VERSION VERSION_GREATER_EQUA
     endif()
   endif()
   enable_language(CUDA)
-  # CMAKE_CUDA_STANDARD 20 does not work with CMake 3.25 and nvcc 13.
-  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--expt-relaxed-constexpr;-lineinfo>")
+  # CMake before 3.25.2 does not know nvcc's flag for C++20.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA_STANDARD 20)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo>")
   set(HISTO_HAS_CUDA ON)
   message(STATUS "histo: building with CUDA ${CUDAToolkit_VERSION}")
 else()

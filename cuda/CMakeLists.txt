@@ -1,5 +1,15 @@
 if(HISTO_HAS_CUDA)
-  histo_library(histo_gpu SOURCES gpu_info.cpp runtime.cpp PUBLIC histo_core CUDA::cudart_static)
+  histo_library(histo_gpu
+    SOURCES
+      capacity.cpp
+      deep_kernel.cu
+      gpu_device.cpp
+      gpu_info.cpp
+      jpeg_kernels.cu
+      runtime.cpp
+      shallow_kernel.cu
+      stream_profile.cpp
+    PUBLIC histo_device CUDA::cudart_static)
 else()
-  histo_library(histo_gpu SOURCES no_cuda.cpp PUBLIC histo_core)
+  histo_library(histo_gpu SOURCES no_cuda.cpp PUBLIC histo_device)
 endif()

@@ -1,5 +1,6 @@
 #include "device/gpu_info.hpp"
 
+#include "core/error.hpp"
 #include "cuda/runtime.hpp"
 
 namespace histo {
@@ -17,9 +18,10 @@ GpuInventory find_gpus() {
   GpuInventory inventory{.runtime_version = version_text(CUDART_VERSION),
                          .driver_version = version_text(driver_version)};
   int count = 0;
-  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
-    inventory.why_none = driver_version == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status);
-    return inventory;
+  try {
+    count = cuda::count_gpus();
+  } catch (const DeviceError& error) {
+    inventory.why_none = error.what();
   }
   for (int number = 0; number < count; ++number) {
     cudaDeviceProp properties{};

@@ -1,9 +1,15 @@
 // What a build without the CUDA toolkit links in place of the rest of this folder.
 
+#include "core/error.hpp"
+#include "device/device.hpp"
 #include "device/gpu_info.hpp"
 
 namespace histo {
 
 GpuInventory find_gpus() { return {.why_none = "histo was built without CUDA"}; }
+
+std::vector<std::unique_ptr<Device>> open_gpus(const DeviceRequest& /*request*/) {
+  throw DeviceError("no usable GPU: " + find_gpus().why_none);
+}
 
 }  // namespace histo

@@ -12,6 +12,15 @@ void check(cudaError_t status, const char* action) {
   throw DeviceError(std::string("CUDA failed while ") + action + ": " + cudaGetErrorString(status));
 }
 
+int count_gpus() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess) return count;
+  int driver_version = 0;
+  cudaDriverGetVersion(&driver_version);
+  throw DeviceError(driver_version == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status));
+}
+
 int attribute(cudaDeviceAttr which) {
   int device = 0;
   int value = 0;

@@ -14,6 +14,9 @@ void check(cudaError_t status, const char* action);
 // Call after each kernel launch.
 inline void check_launch() { check(cudaGetLastError(), "launching a kernel"); }
 
+// At least one: throws DeviceError, whose message is the reason alone, if there is none.
+int count_gpus();
+
 int attribute(cudaDeviceAttr which);  // of the current device
 
 // A destructor cannot report; a fault shows again at the next checked call.

@@ -1,0 +1,20 @@
+histo_library(histo_device
+  SOURCES
+    batch.cpp
+    byte_table.cpp
+    counter.cpp
+    cpu_counter.cpp
+    ring.cpp
+    stage_timer.cpp
+    staging_counter.cpp
+    wide_table.cpp
+    word_tables.cpp
+  PUBLIC histo_core histo_jpeg)
+
+if(HISTO_HAS_CUDA)
+  # NVTX is headers alone, and does nothing unless a profiler has loaded it.
+  list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE nvtx_includes)
+  set_source_files_properties(stage_timer.cpp PROPERTIES
+    COMPILE_DEFINITIONS HISTO_HAS_NVTX COMPILE_OPTIONS "${nvtx_includes}")
+  target_link_libraries(histo_device PRIVATE ${CMAKE_DL_LIBS})
+endif()

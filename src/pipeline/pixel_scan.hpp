@@ -7,6 +7,7 @@
 #include "core/byte_source.hpp"
 #include "core/result.hpp"
 #include "core/timeline.hpp"
+#include "device/device.hpp"
 
 namespace histo {
 
@@ -20,7 +21,8 @@ struct PixelView {
 class PixelScanner {
  public:
   // Uses a GPU when the options name one, or name a mode and there is one.
-  explicit PixelScanner(const RunOptions& options, Timeline* timeline = nullptr);
+  explicit PixelScanner(const RunOptions& options, Timeline* timeline = nullptr,
+                        const DeviceFactory& factory = open_gpus);
   ~PixelScanner();
 
   std::vector<Group> totals(std::span<const PixelView> images);

@@ -1,0 +1,39 @@
+#pragma once
+
+// The kernels that count decoded pixels. Each call queues one launch on the current device and returns; the
+// memory must stay valid until the stream has run it.
+
+#include <cuda_runtime_api.h>
+
+#include "device/descriptors.hpp"
+
+namespace histo::cuda {
+
+// All pointers are device pointers. Counts are added to what the tables hold.
+struct PixelWork {
+  const uint8_t* payload = nullptr;
+  const PixelSegment* segments = nullptr;
+  uint32_t segment_count = 0;
+  uint64_t bytes = 0;  // the last segment's `end`
+  uint32_t most_channels = 1;
+  uint8_t* results = nullptr;
+  uint8_t* pools = nullptr;
+};
+
+// Two blocks of this size fill a multiprocessor, and share their tables among the most threads.
+constexpr unsigned kDefaultBlockThreads = 1024;
+
+// Throws DeviceError if this build has no code for the current device.
+void check_kernels_load();
+
+// For 8-bit segments of up to kMaxShallowChannels channels. `block_threads` is a multiple of 32.
+void count_shallow_pixels(const PixelWork& work, cudaStream_t stream,
+                          unsigned block_threads = kDefaultBlockThreads);
+
+// For 8 and 16-bit segments of any number of channels.
+void count_deep_pixels(const PixelWork& work, cudaStream_t stream);
+
+void answer_sparse_requests(const SparseRequest* requests, uint32_t count, uint8_t* results,
+                            cudaStream_t stream);
+
+}  // namespace histo::cuda

@@ -1,0 +1,53 @@
+#pragma once
+
+// Marks code that is compiled for the host and for the GPU alike.
+#ifdef __CUDACC__
+#define HISTO_SHARED __host__ __device__ __forceinline__
+#else
+#define HISTO_SHARED inline
+#endif
+
+#ifdef __CUDA_ARCH__
+#define HISTO_UNROLL _Pragma("unroll")
+#else
+#define HISTO_UNROLL
+#endif
+
+namespace histo {
+
+template <typename T>
+HISTO_SHARED constexpr T divide_up(T value, T divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+template <typename T>
+HISTO_SHARED constexpr T round_up(T value, T multiple) {
+  return divide_up(value, multiple) * multiple;
+}
+
+template <typename T>
+HISTO_SHARED constexpr T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <typename T>
+HISTO_SHARED constexpr T greater(T a, T b) {
+  return a < b ? b : a;
+}
+
+// The first index below `count` at which `is_before` is false, or `count`.
+template <typename Predicate>
+HISTO_SHARED unsigned partition_point(unsigned count, Predicate is_before) {
+  unsigned low = 0;
+  while (low < count) {
+    const unsigned middle = (low + count) / 2;
+    if (is_before(middle)) {
+      low = middle + 1;
+    } else {
+      count = middle;
+    }
+  }
+  return low;
+}
+
+}  // namespace histo

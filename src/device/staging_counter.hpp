@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "device/ring.hpp"
+
+namespace histo {
+
+// Has a device count: pixels are decoded straight into its slots, and JPEGs are read into them. For one
+// thread. Receipts are complete once the tickets from flush() have been awaited.
+class StagingCounter : public Counter {
+ public:
+  explicit StagingCounter(Ring& ring) : ring_(ring) {}
+
+  bool takes(PixelFormat format) const;
+  std::span<uint8_t> reserve(size_t min_bytes) override;
+
+  // In place of begin() to end(), for pixels that stay in pinned memory until the tickets are awaited.
+  std::shared_ptr<Receipt> add_pinned(PixelFormat format, Bytes pixels, bool may_pool);
+
+  // Room to read a file into, valid until the next call. Empty if no slot is that large.
+  std::span<uint8_t> file_room(size_t bytes);
+  // `file` is the last file_room(), or any memory. Gives nothing if the device lacks the memory for this
+  // image. `file` is still intact then.
+  std::shared_ptr<Receipt> add_jpeg(const jpeg::Frame& frame, PixelFormat format, Bytes file, bool may_pool);
+
+  // Submits what is left, and gives the tickets of all batches since the last call.
+  std::vector<Ring::Ticket> flush();
+  // The payload of those batches.
+  uint64_t bytes_staged() const { return bytes_staged_; }
+
+ private:
+  void start(const ImageInfo& image, uint64_t pixels, bool may_pool) override;
+  void take_reserved(size_t bytes) override;
+  void take(std::span<const uint8_t> pixels) override;
+  std::shared_ptr<Receipt> finish() override;
+
+  size_t capacity(PixelFormat format, bool pooled) const;
+  std::optional<uint64_t> pool_for(const PoolKey& key, bool may_pool);
+  Batch& batch();
+  void submit();
+  void end_image();
+  void open_piece(uint64_t min_bytes);
+  void close_piece();
+
+  Ring& ring_;
+  std::optional<Ring::Lease> lease_;
+  std::vector<Ring::Ticket> tickets_;
+  uint64_t bytes_staged_ = 0;
+  std::map<PoolKey, std::optional<uint64_t>> known_pools_;
+
+  // Of the current image:
+  PixelFormat format_;
+  Destination destination_;
+  std::span<uint8_t> room_;
+  size_t filled_ = 0;
+  std::vector<uint8_t> overflow_;  // lent in place of a room that is too short
+  bool overflow_is_lent_ = false;
+};
+
+}  // namespace histo

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "core/byte_source.hpp"
+#include "jpeg/frame.hpp"
+
+namespace histo::jpeg {
+
+// Bit positions are 32-bit numbers.
+constexpr size_t kMaxFileBytes = size_t{1} << 28;
+
+// Reads the headers of a file that the GPU decoder takes. Anything else, and anything at which libjpeg-turbo
+// would so much as warn, gives nothing: the verdict on such a file is the library's.
+std::optional<Frame> parse_frame(Bytes file);
+
+}  // namespace histo::jpeg

@@ -1,0 +1,105 @@
+#pragma once
+
+// Walks the symbols of one slice of the unstuffed stream, from a state that may be a guess.
+
+#include <cstddef>
+
+#include "jpeg/huffman.hpp"
+
+namespace histo::jpeg {
+
+// A team's slices, in shared memory.
+struct Chunk {
+  static constexpr uint32_t kWordsInSlice = kSliceBytes / sizeof(uint32_t);
+
+  // Slices are columns, so that the threads of a warp read different banks. A symbol may reach into one more
+  // word.
+  uint32_t words[kWordsInSlice + 1][kTeamSize];
+  HuffmanLookup lookups[kMaxCodes];  // last: only the first Plan::most_codes exist
+
+  HISTO_SHARED void load(const Job& job, const Memory& memory, uint32_t first_slice, uint32_t slices,
+                         uint32_t thread) {
+    copy_lookups(job.lookups.in(memory), job.frame.code_count, lookups, thread);
+    if (thread >= slices) return;
+    const uint32_t* slice = job.stream.in(memory) + size_t{first_slice + thread} * kWordsInSlice;
+    HISTO_UNROLL
+    for (uint32_t i = 0; i < kWordsInSlice; i += 4) {
+      const Bytes16 some = *reinterpret_cast<const Bytes16*>(slice + i);
+      HISTO_UNROLL
+      for (uint32_t j = 0; j < 4; ++j) words[i + j][thread] = some.words[j];
+    }
+    words[kWordsInSlice][thread] = slice[kWordsInSlice];
+  }
+};
+
+HISTO_SHARED uint32_t slices_in_image(const Job& job, const Memory& memory) {
+  return job.interval_ends.in(memory)[job.frame.intervals() - 1] / kSliceBits + 1;
+}
+
+// Reads the symbols that start in the slice, and gives the state in which the next slice is entered. It tells
+//   visitor.block(component, dc_difference, bit of the first AC symbol)
+//   visitor.interval_end(interval, whether it came between two MCUs and after padding alone)
+//   visitor.no_code_word()
+template <typename Visitor>
+HISTO_SHARED SliceState walk_slice(const Job& job, const Memory& memory, const Chunk& chunk, uint32_t slice,
+                                   SliceState entry, Visitor& visitor) {
+  const Frame& frame = job.frame;
+  const PerBlock component_of = frame.component_of;
+  const PerBlock dc_code_of = frame.dc_code_of;
+  const PerBlock ac_code_of = frame.ac_code_of;
+  const uint32_t blocks_in_mcu = frame.blocks_in_mcu;
+  const uint32_t intervals = frame.intervals();
+  const uint32_t* interval_ends = job.interval_ends.in(memory);
+  const uint32_t column = slice % kTeamSize;
+  const uint32_t origin = slice * kSliceBits;
+
+  uint32_t bit = entry.bit();
+  uint32_t zigzag = entry.zigzag();
+  uint32_t block = entry.block_in_mcu();
+  // An end at the very entry may have been seen by the slice before. Seeing it twice changes nothing.
+  uint32_t interval =
+      partition_point(intervals - 1, [&](unsigned i) { return interval_ends[i] < origin + bit; });
+  uint32_t interval_end = interval_ends[interval] - origin;
+
+  while (bit < kSliceBits) {
+    const uint32_t window = window_of(chunk.words[bit / 32][column], chunk.words[bit / 32 + 1][column], bit);
+    const uint32_t code = (zigzag == 0 ? dc_code_of : ac_code_of)[block];
+    const Symbol symbol = read_symbol(chunk.lookups[code], frame.codes[code], window);
+    // Padding is ones, which no code word is, so what is read there always runs past the end.
+    if (bit + symbol.bits() > interval_end) {
+      visitor.interval_end(interval, zigzag == 0 && block == 0 && interval_end - bit < 8);
+      bit = interval_end;
+      zigzag = 0;
+      block = 0;
+      if (++interval == intervals) break;
+      interval_end = interval_ends[interval] - origin;
+      continue;
+    }
+    bit += symbol.bits();
+    if (symbol.advance() == 0) visitor.no_code_word();
+    if (zigzag == 0) visitor.block(component_of[block], symbol.value(window), origin + bit);
+    zigzag += symbol.advance();
+    if (zigzag >= kBlockSize) {
+      zigzag = 0;
+      block = block + 1 == blocks_in_mcu ? 0 : block + 1;
+    }
+  }
+  return SliceState::of(bit % 32, zigzag, block);
+}
+
+// Adds up what a slice holds.
+struct SliceSummer {
+  SliceSum sum{};
+
+  HISTO_SHARED void block(uint32_t component, int32_t dc_difference, uint32_t /*ac_bit*/) {
+    sum.dc += static_cast<uint64_t>(int64_t{dc_difference}) << (SliceSum::kDcBits * component);
+    ++sum.blocks;
+  }
+  HISTO_SHARED void interval_end(uint32_t /*interval*/, bool /*is_clean*/) {
+    sum.dc = 0;
+    sum.has_restarted = 1;
+  }
+  HISTO_SHARED void no_code_word() {}
+};
+
+}  // namespace histo::jpeg

@@ -1,0 +1,41 @@
+#pragma once
+
+// The decoder as a whole, for whoever supplies the teams.
+
+#include "jpeg/pixels.hpp"
+#include "jpeg/synchronise.hpp"
+#include "jpeg/unstuff.hpp"
+
+namespace histo::jpeg {
+
+// Calls run(stage) for each stage in order. Each must have finished for all teams before the next begins.
+template <typename Run>
+void for_each_stage(Run run) {
+  run(BuildLookups{});
+  run(MeasureTiles{});
+  run(Unstuff{});
+  for (uint32_t pass = 0; pass < kSyncPasses; ++pass) run(Synchronise{pass});
+  run(IndexBlocks{});
+  run(TransformBlocks{});
+  run(CountPixels{});
+}
+
+// The shared memory that a team needs.
+template <typename Stage>
+size_t shared_bytes(const Plan& plan) {
+  const size_t unused_lookups = Stage::kSplit == kChunks ? kMaxCodes - plan.most_codes : 0;
+  return sizeof(typename Stage::Shared) - unused_lookups * sizeof(HuffmanLookup);
+}
+
+// Does the share of team number `index`, of plan.teams[Stage::kSplit].
+template <typename Stage, typename Team>
+HISTO_SHARED void run_team(const Stage& stage, const Team& team, uint32_t index, const Job* jobs,
+                           uint32_t job_count, const Memory& memory, typename Stage::Shared& shared) {
+  const Job& job =
+      jobs[partition_point(job_count,
+                           [&](unsigned j) { return jobs[j].first_team[Stage::kSplit] <= index; }) -
+           1];
+  stage(team, job, index - job.first_team[Stage::kSplit], memory, shared);
+}
+
+}  // namespace histo::jpeg

@@ -1,0 +1,92 @@
+#pragma once
+
+// Stage 4: finds the state in which each slice is entered.
+//
+// Every slice is first read from a guess. A Huffman decoder that starts wrongly soon falls into step, so most
+// slices leave in the true state all the same. Each round reads again those whose entry has changed.
+
+#include "jpeg/slices.hpp"
+
+namespace histo::jpeg {
+
+struct Synchronise {
+  static constexpr const char* kName = "kernel JPEG synchronise";
+  static constexpr Split kSplit = kChunks;
+  struct Shared {
+    SliceState entries[kTeamSize + 1];
+    SliceState exits[kTeamSize];
+    uint8_t stale[kTeamSize];  // the slices to read in this round, packed so that few warps are busy
+    uint32_t stale_counts[2];  // by the round's parity
+    union {
+      SliceSum sums[kTeamSize];
+      Chunk chunk;
+    };
+  };
+
+  uint32_t pass;
+
+  template <typename Team>
+  HISTO_SHARED void operator()(const Team& team, const Job& job, uint32_t chunk, const Memory& memory,
+                               Shared& shared) const {
+    if (job.is_rejected(memory)) return;
+    const uint32_t first = chunk * kTeamSize;
+    const uint32_t all_slices = slices_in_image(job, memory);
+    if (first >= all_slices) return;
+    const uint32_t slices = lesser(kTeamSize, all_slices - first);
+    SliceState* entries = job.slice_entries.in(memory) + first;
+    SliceState* chunk_exits = job.chunk_exits.in(memory);
+    const uint32_t now = 2 * chunk + pass % 2;
+    const uint32_t earlier = now ^ 1U;
+
+    const SliceState entry = pass == 0 || chunk == 0 ? SliceState{} : chunk_exits[earlier - 2];
+    if (pass != 0 && entry == entries[0]) return team.one([&] { chunk_exits[now] = chunk_exits[earlier]; });
+
+    team.each([&](uint32_t thread) {
+      shared.chunk.load(job, memory, first, slices, thread);
+      shared.entries[thread] = thread == 0 || pass == 0 || thread >= slices ? entry : entries[thread];
+      // Until a slice is read again, it leaves as the next one was entered.
+      if (pass != 0) shared.exits[thread] = thread + 1 < slices ? entries[thread + 1] : chunk_exits[earlier];
+      shared.stale[thread] = static_cast<uint8_t>(thread);
+      if (thread != 0) return;
+      shared.entries[kTeamSize] = pass == 0 ? SliceState{} : chunk_exits[earlier];
+      shared.stale_counts[0] = pass == 0 ? slices : 1;
+    });
+    settle(team, job, first, slices, memory, shared);
+
+    team.each([&](uint32_t thread) {
+      if (thread < slices) entries[thread] = shared.entries[thread];
+      shared.sums[thread] = thread < slices ? job.slice_sums.in(memory)[first + thread] : SliceSum{};
+    });
+    team.scan(shared.sums);
+    team.one([&] {
+      chunk_exits[now] = shared.entries[kTeamSize];
+      job.chunk_sums.in(memory)[chunk] = shared.sums[kTeamSize - 1];
+    });
+  }
+
+  // The first stale slice is a later one in each round, so there are at most `slices` rounds.
+  template <typename Team>
+  HISTO_SHARED static void settle(const Team& team, const Job& job, uint32_t first, uint32_t slices,
+                                  const Memory& memory, Shared& shared) {
+    for (uint32_t round = 0; shared.stale_counts[round % 2] != 0; ++round) {
+      const uint32_t stale_count = shared.stale_counts[round % 2];
+      uint32_t& next_count = shared.stale_counts[(round + 1) % 2];
+      team.each([&](uint32_t thread) {
+        if (thread == 0) next_count = 0;
+        if (thread >= stale_count) return;
+        const uint32_t slice = shared.stale[thread];
+        SliceSummer summer;
+        shared.exits[slice] =
+            walk_slice(job, memory, shared.chunk, first + slice, shared.entries[slice], summer);
+        job.slice_sums.in(memory)[first + slice] = summer.sum;
+      });
+      team.each([&](uint32_t slice) {
+        if (slice >= slices || shared.exits[slice] == shared.entries[slice + 1]) return;
+        shared.entries[slice + 1] = shared.exits[slice];
+        if (slice + 1 < slices) shared.stale[team.add(next_count, 1U)] = static_cast<uint8_t>(slice + 1);
+      });
+    }
+  }
+};
+
+}  // namespace histo::jpeg
