@@ -9,6 +9,6 @@ function(histo_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
-foreach(area core source codec jpeg device pipeline result bench gpu)
+foreach(area support core source codec jpeg device pipeline result bench gpu)
   add_subdirectory(${area})
 endforeach()

@@ -238,4 +238,9 @@ std::optional<Frame> parse_frame(Bytes file) {
   return frame;
 }
 
+PixelFormat counted_format(const Frame& frame, ColorMode color) {
+  const bool is_gray = color == ColorMode::gray || (color == ColorMode::native && frame.component_count == 1);
+  return PixelFormat::of(is_gray ? ColorModel::gray : ColorModel::rgb, SampleType::u8);
+}
+
 }  // namespace histo::jpeg

@@ -3,6 +3,8 @@
 #include <optional>
 
 #include "core/byte_source.hpp"
+#include "core/count_options.hpp"
+#include "core/pixel_format.hpp"
 #include "jpeg/frame.hpp"
 
 namespace histo::jpeg {
@@ -13,5 +15,8 @@ constexpr size_t kMaxFileBytes = size_t{1} << 28;
 // Reads the headers of a file that the GPU decoder takes. Anything else, and anything at which libjpeg-turbo
 // would so much as warn, gives nothing: the verdict on such a file is the library's.
 std::optional<Frame> parse_frame(Bytes file);
+
+// `color` is not ColorMode::index.
+PixelFormat counted_format(const Frame& frame, ColorMode color);
 
 }  // namespace histo::jpeg

@@ -149,11 +149,7 @@ std::shared_ptr<Receipt> Loader::stage_jpeg(Bytes file, FileRecord& record) {
       file.size() > limits.image_memory / 2) {
     return nullptr;
   }
-  const ColorMode color = context_.request.counting.color;
-  const bool is_gray =
-      color == ColorMode::gray || (color == ColorMode::native && frame->component_count == 1);
-  record.image = {PixelFormat::of(is_gray ? ColorModel::gray : ColorModel::rgb, SampleType::u8), frame->width,
-                  frame->height};
+  record.image = {jpeg::counted_format(*frame, context_.request.counting.color), frame->width, frame->height};
   std::shared_ptr<Receipt> receipt = staging_->add_jpeg(*frame, record.image.format, file, context_.may_pool);
   record.decoded_on_gpu = receipt != nullptr;
   return receipt;

@@ -1,0 +1,1 @@
+histo_test(histo_device_test SOURCES ring_test.cpp LIBRARIES histo_test_support)

@@ -1,0 +1,1 @@
+histo_test(histo_pipeline_test SOURCES pipeline_test.cpp LIBRARIES histo_route_cases)

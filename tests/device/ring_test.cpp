@@ -1,0 +1,82 @@
+#include <gtest/gtest.h>
+
+#include "core/error.hpp"
+#include "device/staging_counter.hpp"
+#include "tests/support/fake_device.hpp"
+
+namespace histo::test {
+namespace {
+
+constexpr size_t kPixels = 40000;  // one image a slot
+
+class RingTest : public testing::Test {
+ protected:
+  std::shared_ptr<Receipt> add_flat_image(uint8_t value, bool may_pool = false) {
+    counter_.begin({}, kPixels, may_pool);
+    counter_.write(std::vector<uint8_t>(kPixels, value), 1);
+    return counter_.end();
+  }
+
+  std::shared_ptr<FakeControls> controls_ = std::make_shared<FakeControls>();
+  Ring ring_{std::move(fake_devices(controls_)({{0}})[0]),
+             {.slot_bytes = RunOptions::kMinBatchBytes, .slots = 3},
+             nullptr};
+  StagingCounter counter_{ring_};
+};
+
+TEST_F(RingTest, ReusesFewSlotsWhileBatchesFinishOutOfOrder) {
+  std::vector<std::shared_ptr<Receipt>> receipts(20);
+  for (size_t value = 0; value < receipts.size(); ++value) receipts[value] = add_flat_image(value);
+  std::ranges::for_each(counter_.flush(), Ring::await);
+  for (uint32_t value = 0; value < receipts.size(); ++value) {
+    EXPECT_EQ(receipts[value]->counts.at(0).histogram, (Histogram{{value, kPixels}}));
+  }
+  EXPECT_EQ(controls_->slots, 3);
+  EXPECT_EQ(controls_->most_in_flight, 3);
+  EXPECT_GT(controls_->finished_out_of_order, 0);
+}
+
+TEST_F(RingTest, NeverWaitsForASlotThatIsBeingFilled) {
+  std::vector<Ring::Lease> leases;
+  while (leases.size() < 5) leases.push_back(ring_.acquire());
+  leases.clear();
+  ring_.acquire();
+  EXPECT_EQ(controls_->slots, 5);
+}
+
+TEST_F(RingTest, AFaultReachesEveryWaiter) {
+  controls_->failing_batch = 1;
+  add_flat_image(1);
+  add_flat_image(2);
+  const auto tickets = counter_.flush();
+  Ring::await(tickets.at(0));
+  EXPECT_THROW(Ring::await(tickets.at(1)), DeviceError);
+  EXPECT_THROW(Ring::await(tickets.at(1)), DeviceError);
+}
+
+TEST_F(RingTest, AnImageWithTheWrongNumberOfPixelsStaysOutOfThePool) {
+  counter_.begin({}, 10, true);
+  counter_.write(std::vector<uint8_t>(9, 1), 1);
+  EXPECT_THROW(counter_.end(), FileError);
+  counter_.begin({}, 10, true);
+  EXPECT_THROW(counter_.write(std::vector<uint8_t>(11, 2), 1), FileError);
+  EXPECT_EQ(add_flat_image(3, true), nullptr);
+
+  std::ranges::for_each(counter_.flush(), Ring::await);
+  Totals totals;
+  ring_.drain({}, totals);
+  EXPECT_EQ(totals.groups().at(0).channels.at(0).histogram, (Histogram{{3, kPixels}}));
+}
+
+TEST(RingSettings, PinAtMostHalfAGibibyteByDefault) {
+  for (const unsigned threads : {1, 16, 96, 1024}) {
+    for (const size_t rings : {1, 4}) {
+      const RingSettings settings = RingSettings::of({}, threads, rings);
+      EXPECT_GT(settings.slots, threads);
+      EXPECT_LE(settings.slots * settings.slot_bytes * rings, size_t{512} << 20);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace histo::test

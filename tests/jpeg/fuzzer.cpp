@@ -1,0 +1,12 @@
+// Whatever the GPU decoder counts, libjpeg-turbo must count the same, and without a warning.
+
+#include <cstdlib>
+
+#include "tests/support/jpeg_routes.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  const auto color = static_cast<histo::ColorMode>(size % 3);
+  const auto counts = histo::test::counts_by_stages({data, size}, color);
+  if (counts && counts != histo::test::counts_by_libjpeg({data, size}, color)) std::abort();
+  return 0;
+}

@@ -1,0 +1,107 @@
+#include <thread>
+
+#include "pipeline/gpu_supply.hpp"
+#include "pipeline/scan_on.hpp"
+#include "tests/support/dataset.hpp"
+#include "tests/support/fake_device.hpp"
+#include "tests/support/jpeg_maker.hpp"
+#include "tests/support/route_cases.hpp"
+
+namespace histo::test {
+namespace {
+
+INSTANTIATE_TEST_SUITE_P(Cpu, EveryRoute,
+                         testing::Values(Route{
+                             "five_threads", {}, {.device = DeviceChoice::cpu, .threads = 5}}),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Fake, EveryRoute, testing::ValuesIn(routes_through(fake_devices())),
+                         testing::PrintToStringParamName());
+
+std::vector<std::unique_ptr<Device>> no_devices(const DeviceRequest& /*request*/) {
+  throw DeviceError("none here");
+}
+
+class Pipeline : public testing::Test {
+ protected:
+  Pipeline() {
+    for (uint32_t seed = 0; seed < 40; ++seed)
+      dataset_.add(make_jpeg({.width = 160, .height = 120, .seed = seed}));
+  }
+
+  Result run(const RunOptions& options) {
+    return scan_on(fake_devices(controls_), {{{dataset_.path()}}, {}, options});
+  }
+  std::vector<Group> truth() { return run({.device = DeviceChoice::cpu}).groups; }
+
+  Dataset dataset_;
+  std::shared_ptr<FakeControls> controls_ = std::make_shared<FakeControls>();
+};
+
+TEST_F(Pipeline, ADeviceFaultEndsTheRunInEveryMode) {
+  for (const Mode mode : {Mode::serial, Mode::bulk, Mode::streams}) {
+    controls_->failing_batch = controls_->batches + 2;
+    EXPECT_THROW(run({.mode = mode, .threads = 4, .batch_bytes = 1}), DeviceError);
+  }
+}
+
+TEST_F(Pipeline, SerialModeSendsOneImageAtATime) {
+  const Result result = run({.mode = Mode::serial, .threads = 4});
+  EXPECT_EQ(controls_->batches, 40);
+  EXPECT_EQ(controls_->most_in_flight, 1);
+  EXPECT_EQ(result.run.mode, Mode::serial);
+  EXPECT_EQ(result.run.device, "fake:0");
+}
+
+TEST_F(Pipeline, BulkModeSendsOneBatchAtATimeAndReadsBackOnlyTotals) {
+  const Result result = run({.mode = Mode::bulk, .decode = DecodeChoice::cpu, .threads = 2});
+  EXPECT_LT(controls_->batches, 40);
+  EXPECT_EQ(controls_->most_in_flight, 1);
+  EXPECT_EQ(controls_->result_bytes, 0U);
+  EXPECT_TRUE(result.groups == truth());
+}
+
+TEST_F(Pipeline, ASmallDeviceGivesTheSameCounts) {
+  dataset_.add(make_jpeg({.width = 900, .height = 900}));
+  controls_->work_bytes = 1 << 20;
+  controls_->pool_bytes = 0;
+  const Result result = run({.mode = Mode::streams});
+  EXPECT_EQ(result.run.decoded_on_gpu, 40U);
+  EXPECT_TRUE(result.groups == truth());
+}
+
+TEST_F(Pipeline, SeveralDevicesShareTheWork) {
+  const Result result = run({.device = DeviceChoice::cuda, .gpus = {}, .threads = 1, .batch_bytes = 1});
+  EXPECT_EQ(result.run.device, "fake:0+fake:1+fake:2");
+  EXPECT_TRUE(result.groups == truth());
+}
+
+TEST_F(Pipeline, WithoutAGpuOnlyADemandForOneFails) {
+  ScanRequest request{{{dataset_.path()}}, {}, {.mode = Mode::bulk}};
+  const Result result = scan_on(no_devices, request);
+  EXPECT_EQ(result.run.device, "cpu");
+  EXPECT_EQ(result.run.mode, std::nullopt);
+  request.run.device = DeviceChoice::cuda;
+  EXPECT_THROW(scan_on(no_devices, request), DeviceError);
+}
+
+TEST_F(Pipeline, StopsWhenCancelled) {
+  std::atomic<bool> cancel = false;
+  const ScanRequest request{.inputs = {{dataset_.path()}},
+                            .run = {.mode = Mode::streams, .threads = 1, .batch_bytes = 1},
+                            .on_progress = [&](const Progress&) { cancel = true; },
+                            .cancel = &cancel};
+  EXPECT_THROW(scan_on(fake_devices(), request), Cancelled);
+}
+
+TEST(GpuSupply, StartsAnOptionalGpuOnlyForEnoughWork) {
+  GpuSupply supply({}, 2, fake_devices(), nullptr);
+  supply.consider(0.1);
+  EXPECT_TRUE(supply.is_undecided());
+  EXPECT_EQ(supply.choose_ring(), nullptr);
+  supply.consider(60);
+  ASSERT_FALSE(supply.is_undecided());
+  while (supply.choose_ring() == nullptr) std::this_thread::yield();
+}
+
+}  // namespace
+}  // namespace histo::test
