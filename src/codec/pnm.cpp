@@ -42,6 +42,7 @@ class PnmDecoder : public FormatDecoder {
       stored_.swap_bytes =
           stored_.bits > 8 && header_.little_endian != (std::endian::native == std::endian::little);
     }
+    if (!header_.is_text()) skip_line_feed();
     const uint64_t rows = reader_.remaining() / stored_.row_bytes(info_.width);
     if (!header_.is_text() && rows < info_.height) throw_ends_early("PNM", rows, info_.height);
   }
@@ -61,6 +62,13 @@ class PnmDecoder : public FormatDecoder {
   }
 
  private:
+  // One byte ends the header, but programs on Windows write two. The samples' size tells which it is.
+  void skip_line_feed() {
+    const uint64_t spare = reader_.remaining() - stored_.row_bytes(info_.width) * info_.height;
+    reader_.seek(reader_.position() - 1);
+    if (reader_.take_byte() == '\r' && (spare == 1 || spare == 3) && reader_.peek() == '\n') reader_.take_byte();
+  }
+
   // Text samples, stored as the binary variant would store them.
   Bytes parse_run(uint32_t pixels, uint32_t y) {
     parsed_.assign(stored_.row_bytes(pixels), 0);

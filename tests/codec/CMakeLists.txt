@@ -1,0 +1,4 @@
+histo_test(histo_codec_tests SOURCES codec_test.cpp LIBRARIES histo_codec)
+
+add_executable(histo_decode_files decode_files.cpp)
+target_link_libraries(histo_decode_files PRIVATE histo_codec)

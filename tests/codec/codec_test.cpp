@@ -1,0 +1,84 @@
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <thread>
+
+#include "codec/decoder.hpp"
+#include "codec/memory_budget.hpp"
+#include "core/error.hpp"
+
+namespace histo {
+namespace {
+
+using namespace std::string_view_literals;
+
+FileKind kind_of(std::string_view head, std::string_view name) {
+  return sniff({reinterpret_cast<const uint8_t*>(head.data()), head.size()}, name);
+}
+
+std::string refusal_of(std::string_view head, std::string_view name) {
+  try {
+    kind_of(head, name);
+  } catch (const FileError& error) {
+    return error.what();
+  }
+  return "none";
+}
+
+TEST(Sniff, BytesDecideAndNotTheName) {
+  EXPECT_EQ(kind_of("\x89PNG\r\n\x1A\n", "a.JPEG"), FileKind::png);
+  EXPECT_EQ(kind_of("\xFF\xD8\xFF\xE0\0\x10JFIF"sv, "a.txt"), FileKind::jpeg);
+  EXPECT_EQ(kind_of("P2\n2 1\n255\n0 255\n", "frame"), FileKind::pnm);
+  EXPECT_EQ(kind_of("P5 2 1 255\nab", "frame"), FileKind::pnm);
+}
+
+TEST(Sniff, LabelsThatStartLikeImagesAreNone) {
+  for (const auto label : {"BMW 0.51 0.48 0.20 0.31 parked\n", "P1 12 34 56 78\n", "P2: 721.5 0 609.5\n",
+                           "P2 721 10 609 44 0 721\n", "P5 10 20 30 cat\n", "P7 is a patient\n", "GIF89a is old\n", ""}) {
+    EXPECT_EQ(kind_of(label, "labels/a.txt"), FileKind::other) << label;
+  }
+}
+
+TEST(Sniff, AnImageNameOnOtherBytesFails) {
+  EXPECT_EQ(refusal_of("", "a.jpg"), "the file is empty");
+  EXPECT_EQ(refusal_of("<html>404</html>", "a.PNG"), "not an image: it holds HTML or XML");
+  EXPECT_EQ(refusal_of("version https://git-lfs.github.com/spec/v1\n", "a.tif"),
+            "not an image: a Git LFS pointer to one");
+  EXPECT_EQ(kind_of("text", "photos.jpg/README"), FileKind::other);
+}
+
+TEST(Sniff, FormatsThatAreNotReadAreNamed) {
+  EXPECT_EQ(refusal_of("\0\0\0\x18" "ftypheic"sv, "a.jpg"), "histo does not read HEIC images");
+  EXPECT_EQ(refusal_of("\0\0\0\x1C" "ftypavif"sv, "a"), "histo does not read AVIF images");
+  EXPECT_EQ(refusal_of("\x76\x2F\x31\x01", "depth"), "histo does not read OpenEXR images");
+  EXPECT_EQ(refusal_of("\0\0\x02"sv, "a.tga"), "histo does not read .tga images");
+  EXPECT_EQ(kind_of("\0\0\0\x18" "ftypmp42"sv, "a.mp4"), FileKind::other);
+}
+
+TEST(Sniff, Archives) {
+  EXPECT_EQ(kind_of("PK\x03\x04", "a.zip"), FileKind::archive);
+  for (const auto name : {"a.tar.gz", "a.1.tgz", "a.gz", "shard"}) {
+    EXPECT_EQ(kind_of("\x1F\x8B\x08", name), FileKind::archive) << name;
+  }
+  EXPECT_EQ(kind_of("\x1F\x8B\x08", "labels.csv.gz"), FileKind::other);
+}
+
+TEST(MemoryBudget, LeasesTogetherStayWithinIt) {
+  constexpr uint64_t kMiB = 1 << 20;
+  MemoryBudget budget(10 * kMiB);
+  std::atomic<uint64_t> held = 0;
+  std::vector<std::jthread> threads;
+  for (uint64_t size = 2; size <= 10; ++size) {
+    threads.emplace_back([&, size] {
+      for (int i = 0; i < 100; ++i) {
+        const MemoryBudget::Lease lease(budget, size * kMiB);
+        EXPECT_LE(held += size, 10);
+        std::this_thread::yield();
+        held -= size;
+      }
+    });
+  }
+}
+
+}  // namespace
+}  // namespace histo

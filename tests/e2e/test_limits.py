@@ -1,0 +1,93 @@
+"""Huge images, and headers past the limits."""
+
+
+import struct
+import subprocess
+import sys
+import zlib
+
+import numpy as np
+import pytest
+from image_files import count, noise, pillow, png_file, reason, tiff, with_tags
+
+
+def black_png(side):
+    packer = zlib.compressobj(1)
+    stream = b"".join(packer.compress(bytes(1 + side)) for _ in range(side)) + packer.flush()
+    return png_file(side, side, 8, 0, stream)
+
+
+def peak_mebibytes(histo, *arguments):
+    """Of a run that must succeed. A fresh interpreter starts it, so that it does not inherit this process's peak."""
+    script = 'import os,sys; p=os.spawnv(os.P_NOWAIT,sys.argv[1],sys.argv[1:]); _,s,u=os.wait4(p,0); print(s,u.ru_maxrss)'
+    done = subprocess.run([sys.executable, "-Sc", script, *histo.command(*arguments)], cwd=histo.folder, capture_output=True)
+    status, kibibytes = map(int, done.stdout.split()[-2:])
+    assert status == 0, done.stderr
+    return kibibytes / 1024
+
+
+def test_a_bin_past_what_a_float_holds(histo):
+    (group,) = count(histo, black_png(4097))["groups"]
+    assert group["channels"][0]["histogram"][0] == 16_785_409
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("format", ["png", "tiff"])
+def test_a_bin_past_32_bits(histo, format):
+    side = 65537
+    if format == "png":
+        data = black_png(side)
+    else:
+        tiles = iter([zlib.compress(bytes(1024 * 1024))] * 65 * 65)
+        data = tiff(tiles, shape=(side, side), dtype="u1", tile=(1024, 1024), compression="zlib")
+    (channel,) = count(histo, data)["groups"][0]["channels"]
+    assert channel["histogram"][0] == channel["count"] == 4_295_098_369
+
+
+def test_headers_past_the_memory_limit(histo):
+    gray = np.zeros((16, 16), np.uint8)
+    progressive = pillow(gray, "JPEG", progressive=True)
+    frame = b"\xff\xc2\x00\x0b\x08"
+    codestream = bytearray(pillow(gray, "JPEG2000", no_jp2=True))
+    codestream[8:16] = codestream[24:32] = struct.pack(">II", 60000, 60000)
+    one_tile = tiff(gray, tile=(16, 16), compression="zlib")
+    for data in (
+        progressive.replace(frame + b"\0\x10\0\x10", frame + struct.pack(">HH", 65000, 65000)),
+        png_file(2**31 - 1, 1, 16, 6, zlib.compress(b"\0")),
+        with_tags(one_tile, ImageWidth=65536, ImageLength=65536, TileWidth=65536, TileLength=65536),
+        codestream,
+    ):
+        assert "limit of 2.00 GiB; --max-image-memory" in reason(histo, data)
+
+
+@pytest.mark.parametrize("format", ["JPEG", "WEBP", "JPEG2000"])
+def test_the_memory_limit_can_be_moved(histo, format):
+    data = pillow(np.zeros((1000, 1000, 3), np.uint8), format, progressive=True)
+    assert "--max-image-memory" in reason(histo, data, "--max-image-memory=1M")
+    assert count(histo, data, "--max-image-memory=32M")["counted"] == 1
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "GIF", "BMP", "PPM", "WEBP", "JPEG2000"])
+def test_the_pixel_limit(histo, rng, format):
+    data = pillow(noise(rng, (10, 10, 3)), format)
+    assert "--max-pixels" in reason(histo, data, "--max-pixels=99")
+    assert count(histo, data, "--max-pixels=100")["counted"] == 1
+
+
+def test_the_pixel_limit_is_for_all_pages(histo):
+    assert "--max-pixels" in reason(histo, tiff(np.zeros((2, 10, 10), np.uint8)), "--max-pixels=199")
+
+
+def test_the_band_limit(histo):
+    data = tiff(np.zeros((2, 2, 4097), np.uint8), photometric="minisblack", planarconfig="contig")
+    assert "--max-bands" in reason(histo, data)
+    assert count(histo, data, "--max-bands=4097", "--bins=1")["counted"] == 1
+
+
+def test_images_that_cannot_stream_take_turns(histo):
+    if b"__asan_init" in histo.program.read_bytes():
+        pytest.skip("AddressSanitizer keeps freed memory")
+    data = pillow(np.zeros((7000, 7000), np.uint8), "JPEG", progressive=True)  # 93 MiB of coefficients
+    for number in range(6):
+        (histo.folder / f"{number}.jpg").write_bytes(data)
+    assert peak_mebibytes(histo, ".", "--device=cpu", "--threads=6", "--max-image-memory=100M") < 170
