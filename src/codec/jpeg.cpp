@@ -210,7 +210,9 @@ class JpegDecoder : public FormatDecoder {
     if (has_many_scans_) {
       place = fmt::format("in scan {}", jpeg_.input_scan_number);
     } else if (info_.height > 0) {
-      place = fmt::format("at row {} of {}", jpeg_.output_scanline, info_.height);
+      // By the input, since the output's row depends on how much room the sink has lent.
+      const uint32_t row = jpeg_.input_iMCU_row * jpeg_.max_v_samp_factor * DCTSIZE;
+      place = fmt::format("at row {} of {}", std::min(row, info_.height), info_.height);
     }
     if (past_end_ || errors_.msg_code == JWRN_HIT_MARKER) throw FileError("JPEG data ends early, " + place);
     throw FileError(fmt::format("JPEG data cannot be read {}: {}", place, library_message()));

@@ -66,7 +66,8 @@ class PnmDecoder : public FormatDecoder {
   void skip_line_feed() {
     const uint64_t spare = reader_.remaining() - stored_.row_bytes(info_.width) * info_.height;
     reader_.seek(reader_.position() - 1);
-    if (reader_.take_byte() == '\r' && (spare == 1 || spare == 3) && reader_.peek() == '\n') reader_.take_byte();
+    if (reader_.take_byte() == '\r' && (spare == 1 || spare == 3) && reader_.peek() == '\n')
+      reader_.take_byte();
   }
 
   // Text samples, stored as the binary variant would store them.

@@ -83,8 +83,8 @@ void look_up(const StoredPixels& stored, const uint8_t* row, size_t pixels, uint
     Index highest = 0;
     for (size_t i = 0; i < count; ++i) highest = std::max(highest, indices[i]);
     if (highest >= stored.palette.size()) {
-      throw FileError(fmt::format("a pixel has index {}, outside the palette of {} colours", highest,
-                                  stored.palette.size()));
+      throw FileError(
+          fmt::format("a pixel's index is outside the palette of {} colours", stored.palette.size()));
     }
     // One four-byte store a pixel; the next pixel overwrites the spare byte.
     for (size_t i = 0; i + 1 < count; ++i, into += channels) std::memcpy(into, colors + indices[i], 4);

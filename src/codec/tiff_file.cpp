@@ -16,9 +16,9 @@ constexpr std::array<std::string_view, 6> kHarmless{"Old-style LZW",           "
                                                     "extraneous bytes",        "unknown JFIF revision"};
 
 // libtiff drops a damaged tag and goes on. Without one of these the pixels would be misread.
-constexpr std::array<std::string_view, 9> kVitalTags{"Predictor",        "Photometric", "FillOrder",
-                                                     "SubfileType",      "ColorMap",    "JPEGTables",
-                                                     "YCbCrSubsampling", "42113",       "NoData"};
+constexpr auto kVitalTags = std::to_array<std::string_view>(
+    {"Predictor", "Photometric", "FillOrder", "SubfileType", "ColorMap", "JPEGTables", "YCbCrSubsampling",
+     "42113", "NoData", "StripOffsets", "StripByteCounts", "TileOffsets", "TileByteCounts"});
 
 bool mentions(std::string_view message, std::string_view words) {
   return message.find(words) != std::string_view::npos;
@@ -124,7 +124,7 @@ void TiffFile::note(bool is_error, const char* format, va_list arguments) {
   if (is_fault && !fault_) fault_ = "TIFF data is damaged: " + std::string(message);
 }
 
-void TiffFile::check(bool worked) {
+void TiffFile::check(bool worked) const {
   if (fault_) throw FileError(*fault_);
   if (!worked) throw FileError("TIFF data cannot be read" + (last_error_.empty() ? "" : ": " + last_error_));
 }
@@ -133,6 +133,11 @@ void TiffFile::check(bool worked) {
 void TiffFile::check_directory(bool worked) {
   if (read_past_end_) throw FileError("TIFF data ends early, in a page's header");
   check(worked);
+}
+
+void TiffFile::check_chunk_table() const {
+  check(true);
+  if (guessed_strip_size_) throw FileError("TIFF data is damaged: its strip's size does not fit the image");
 }
 
 bool TiffFile::next_directory() {

@@ -27,8 +27,8 @@ class TiffFile {
   // False after the last.
   bool next_directory();
   void go_to_directory(uint64_t offset);
-  // True once libtiff has replaced a strip's stated size with the size that it ought to have.
-  bool guessed_strip_size() const { return guessed_strip_size_; }
+  // After the strips' or tiles' offsets are read: throws if libtiff has padded their table or guessed a size.
+  void check_chunk_table() const;
 
   template <typename Value>
   Value field(uint32_t tag, Value otherwise = 0) const {
@@ -53,7 +53,7 @@ class TiffFile {
  private:
   void open();
   void start_decoding();
-  void check(bool worked);
+  void check(bool worked) const;
   void check_directory(bool worked);
   void note(bool is_error, const char* format, va_list arguments);
   tmsize_t read(void* into, tmsize_t bytes);

@@ -113,8 +113,7 @@ void TiffPage::read_extents(const TiffFile& file) {
       throw_ends_early("TIFF", top, height);
     }
   }
-  if (file.guessed_strip_size())
-    throw FileError("TIFF data is damaged: its strip's size does not fit the image");
+  file.check_chunk_table();
 }
 
 void TiffPage::repeat(uint64_t count, uint64_t file_bytes) {
