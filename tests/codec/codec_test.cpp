@@ -33,8 +33,9 @@ TEST(Sniff, BytesDecideAndNotTheName) {
 }
 
 TEST(Sniff, LabelsThatStartLikeImagesAreNone) {
-  for (const auto label : {"BMW 0.51 0.48 0.20 0.31 parked\n", "P1 12 34 56 78\n", "P2: 721.5 0 609.5\n",
-                           "P2 721 10 609 44 0 721\n", "P5 10 20 30 cat\n", "P7 is a patient\n", "GIF89a is old\n", ""}) {
+  for (const auto label :
+       {"BMW 0.51 0.48 0.20 0.31 parked\n", "P1 12 34 56 78\n", "P2: 721.5 0 609.5\n",
+        "P2 721 10 609 44 0 721\n", "P5 10 20 30 cat\n", "P7 is a patient\n", "GIF89a is old\n", ""}) {
     EXPECT_EQ(kind_of(label, "labels/a.txt"), FileKind::other) << label;
   }
 }
@@ -48,11 +49,20 @@ TEST(Sniff, AnImageNameOnOtherBytesFails) {
 }
 
 TEST(Sniff, FormatsThatAreNotReadAreNamed) {
-  EXPECT_EQ(refusal_of("\0\0\0\x18" "ftypheic"sv, "a.jpg"), "histo does not read HEIC images");
-  EXPECT_EQ(refusal_of("\0\0\0\x1C" "ftypavif"sv, "a"), "histo does not read AVIF images");
+  EXPECT_EQ(refusal_of("\0\0\0\x18"
+                       "ftypheic"sv,
+                       "a.jpg"),
+            "histo does not read HEIC images");
+  EXPECT_EQ(refusal_of("\0\0\0\x1C"
+                       "ftypavif"sv,
+                       "a"),
+            "histo does not read AVIF images");
   EXPECT_EQ(refusal_of("\x76\x2F\x31\x01", "depth"), "histo does not read OpenEXR images");
   EXPECT_EQ(refusal_of("\0\0\x02"sv, "a.tga"), "histo does not read .tga images");
-  EXPECT_EQ(kind_of("\0\0\0\x18" "ftypmp42"sv, "a.mp4"), FileKind::other);
+  EXPECT_EQ(kind_of("\0\0\0\x18"
+                    "ftypmp42"sv,
+                    "a.mp4"),
+            FileKind::other);
 }
 
 TEST(Sniff, Archives) {

@@ -56,7 +56,9 @@ def with_tags(data, **values):
 def pack_rows(pixels, bits):
     """Each row's samples, high bit first, padded to a byte."""
     samples = pixels.reshape(len(pixels), -1, 1).astype(np.uint32)
-    return np.packbits((samples >> np.arange(bits)[::-1] & 1).reshape(len(pixels), -1).astype(np.uint8), axis=1)
+    return np.packbits(
+        (samples >> np.arange(bits)[::-1] & 1).reshape(len(pixels), -1).astype(np.uint8), axis=1
+    )
 
 
 def png_chunk(kind, data):

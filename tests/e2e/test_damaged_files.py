@@ -13,7 +13,11 @@ SEED = int(os.environ.get("HISTO_DAMAGE_SEED", "1"))
 
 
 def valid_files(rng):
-    rgb, rgba, gray = noise(rng, (24, 37, 3)) & 0xF0, noise(rng, (24, 37, 4)) & 0xF0, noise(rng, (24, 37)) >> 4
+    rgb, rgba, gray = (
+        noise(rng, (24, 37, 3)) & 0xF0,
+        noise(rng, (24, 37, 4)) & 0xF0,
+        noise(rng, (24, 37)) >> 4,
+    )
     deep = noise(rng, (5, 20, 20), "u2") >> 6
     indexed = paletted(gray, noise(rng, (16, 3)))
     animated = {"save_all": True, "append_images": [Image.fromarray(~rgb)]}
@@ -79,7 +83,11 @@ def test_no_crash_and_no_missing_pixels(histo):
 
     decoder = histo.program.with_name("histo_decode_files")
     done = subprocess.run(
-        decoder, input="\n".join(files).encode(), cwd=histo.folder / "files", capture_output=True, timeout=60 + FILES / 20
+        decoder,
+        input="\n".join(files).encode(),
+        cwd=histo.folder / "files",
+        capture_output=True,
+        timeout=60 + FILES / 20,
     )
     verdicts = dict(zip(files, done.stdout.decode(errors="replace").split("\n")[:-1], strict=False))
     assert done.returncode == 0, f"{list(files)[len(verdicts) :][:1]}: {done.stderr.decode(errors='replace')}"

@@ -164,7 +164,12 @@ def test_bmp_bit_fields(histo, rng):
     data = bmp(16, -16, 16, rng.bytes(512), 3, struct.pack("<3I", 0xF800, 0x07E0, 0x001F))
     assert_counts(histo, data, "rgb8", read_back(data))
     rgba = noise(rng, (3, 5, 4))
-    assert_counts(histo, bmp(5, 3, 32, rgba.tobytes(), 6, struct.pack("<4I", *(255 << 8 * c for c in range(4)))), "rgba8", rgba)
+    assert_counts(
+        histo,
+        bmp(5, 3, 32, rgba.tobytes(), 6, struct.pack("<4I", *(255 << 8 * c for c in range(4)))),
+        "rgba8",
+        rgba,
+    )
 
 
 def test_bmp_runs(histo, rng):
@@ -187,7 +192,11 @@ def test_bmp_runs(histo, rng):
         (b"P5 2 1 255\n\n#", "gray8", np.uint8([10, 35])),
         (b"P1 3 1 0 11", "gray8", np.uint8([255, 0, 0])),
         (b"P4 3 2\n" + pack_rows(np.eye(2, 3), 1).tobytes(), "gray8", np.uint8([0, 0] + [255] * 4)),
-        (b"P7\nWIDTH 1\nHEIGHT 1\nDEPTH 4\nMAXVAL 255\nTUPLTYPE RGB_ALPHA\nENDHDR\n\1\2\3\4", "rgba8", np.uint8([1, 2, 3, 4])),
+        (
+            b"P7\nWIDTH 1\nHEIGHT 1\nDEPTH 4\nMAXVAL 255\nTUPLTYPE RGB_ALPHA\nENDHDR\n\1\2\3\4",
+            "rgba8",
+            np.uint8([1, 2, 3, 4]),
+        ),
         (b"Pf\n2 1\n-1.0\n" + struct.pack("<2f", 1.5, -2), "bands1-f32", np.float32([1.5, -2])),
         (b"Pf\n2 1\n1.0\n" + struct.pack(">2f", 1.5, -2), "bands1-f32", np.float32([1.5, -2])),
     ],

@@ -41,12 +41,16 @@ def pages(*written):
 def test_sample_types(histo, rng, dtype, compression, byteorder):
     pixels = noise(rng, (21, 19, 2), dtype)
     predictor = compression is not None and dtype not in ("u8", "i8")
-    data = tiff(pixels, compression=compression, predictor=predictor, byteorder=byteorder, rowsperstrip=8, **BANDS)
+    data = tiff(
+        pixels, compression=compression, predictor=predictor, byteorder=byteorder, rowsperstrip=8, **BANDS
+    )
     assert_counts(histo, data, f"bands2-{type_name(dtype)}", pixels)
 
 
 @pytest.mark.parametrize("compression", [None, "zlib", "zstd", "packbits"])
-@pytest.mark.parametrize("chunks", [{"rowsperstrip": 7}, {"tile": (16, 32), "bigtiff": True, "byteorder": ">"}])
+@pytest.mark.parametrize(
+    "chunks", [{"rowsperstrip": 7}, {"tile": (16, 32), "bigtiff": True, "byteorder": ">"}]
+)
 @pytest.mark.parametrize("planar", [False, True])
 def test_layouts(histo, rng, planar, chunks, compression):
     pixels = noise(rng, (40, 50, 3), "u2")
@@ -94,7 +98,13 @@ def test_pages_count_and_overviews_do_not(histo, rng):
     assert_counts(histo, data, "gray8", np.stack([first, second]))
     (row,) = histo.rows("image.jpg")
     assert (row["width"], row["height"], row["pages"]) == (30, 20, 2)
-    assert_counts(histo, pages((first, {}), (second[:3], {})), "gray8", np.vstack([first, second[:3]]), warning="differ in size")
+    assert_counts(
+        histo,
+        pages((first, {}), (second[:3], {})),
+        "gray8",
+        np.vstack([first, second[:3]]),
+        warning="differ in size",
+    )
     assert_counts(histo, pages((first, {"description": "Aperio Image"}), (second[:3], {})), "gray8", first)
     assert "differ in format" in reason(histo, pages((first, {}), (second.astype("u2"), {})))
     assert "all thumbnails" in reason(histo, pages(thumbnail))
@@ -117,7 +127,16 @@ def test_nan_and_infinities_are_ignored(histo):
 
 @pytest.mark.parametrize(
     ("dtype", "text"),
-    [("u1", "0"), ("u2", "65535"), ("i2", " -9999.0 "), ("u8", "18446744073709551615"), ("f2", "-999.9"), ("f4", "-3.4e+38"), ("f4", "0,1"), ("f8", "0.1")],
+    [
+        ("u1", "0"),
+        ("u2", "65535"),
+        ("i2", " -9999.0 "),
+        ("u8", "18446744073709551615"),
+        ("f2", "-999.9"),
+        ("f4", "-3.4e+38"),
+        ("f4", "0,1"),
+        ("f8", "0.1"),
+    ],
 )
 def test_nodata(histo, dtype, text):
     nodata = int(text) if dtype == "u8" else float(text.replace(",", "."))
@@ -131,7 +150,9 @@ def test_nodata(histo, dtype, text):
 
 def test_nodata_follows_the_values(histo):
     values = np.uint8([[0, 0, 9]])
-    (channel,) = count(histo, tiff(values, photometric="miniswhite", extratags=nodata_tag("0")))["groups"][0]["channels"]
+    (channel,) = count(histo, tiff(values, photometric="miniswhite", extratags=nodata_tag("0")))["groups"][0][
+        "channels"
+    ]
     assert_channel(channel, np.uint8([246]))
     landcover = tiff(values, colormap=np.zeros((3, 256), "u2"), extratags=nodata_tag("0"))
     assert_counts(histo, landcover, "index8", np.uint8([9]), "--color=index")
@@ -141,7 +162,15 @@ def test_nodata_follows_the_values(histo):
 @pytest.mark.parametrize("compression", [None, "zlib"])
 def test_sparse_tiles_are_nodata(histo, compression):
     tiles = iter([np.full((16, 16), 5, "i2"), None])
-    data = tiff(tiles, shape=(16, 32), dtype="i2", tile=(16, 16), byteorder=">", compression=compression, extratags=nodata_tag("-9999"))
+    data = tiff(
+        tiles,
+        shape=(16, 32),
+        dtype="i2",
+        tile=(16, 16),
+        byteorder=">",
+        compression=compression,
+        extratags=nodata_tag("-9999"),
+    )
     assert_counts(histo, data, "bands1-i16", np.full(256, 5, "i2"), warning="sparse")
 
 

@@ -1,6 +1,5 @@
 """Huge images, and headers past the limits."""
 
-
 import struct
 import subprocess
 import sys
@@ -19,8 +18,10 @@ def black_png(side):
 
 def peak_mebibytes(histo, *arguments):
     """Of a run that must succeed. A fresh interpreter starts it, so that it does not inherit this process's peak."""
-    script = 'import os,sys; p=os.spawnv(os.P_NOWAIT,sys.argv[1],sys.argv[1:]); _,s,u=os.wait4(p,0); print(s,u.ru_maxrss)'
-    done = subprocess.run([sys.executable, "-Sc", script, *histo.command(*arguments)], cwd=histo.folder, capture_output=True)
+    script = "import os,sys; p=os.spawnv(os.P_NOWAIT,sys.argv[1],sys.argv[1:]); _,s,u=os.wait4(p,0); print(s,u.ru_maxrss)"
+    done = subprocess.run(
+        [sys.executable, "-Sc", script, *histo.command(*arguments)], cwd=histo.folder, capture_output=True
+    )
     status, kibibytes = map(int, done.stdout.split()[-2:])
     assert status == 0, done.stderr
     return kibibytes / 1024

@@ -12,7 +12,9 @@ def dataset(histo, rng):
     """dataset(dtype) writes images of unlike sizes and brightness, and returns all their samples."""
 
     def write(dtype):
-        images = [rng.normal(mean, 12, (side, 31)).clip(0, 127) for mean, side in [(20, 5), (60, 40), (90, 17)]]
+        images = [
+            rng.normal(mean, 12, (side, 31)).clip(0, 127) for mean, side in [(20, 5), (60, 40), (90, 17)]
+        ]
         images = [(image - (0 if dtype[0] == "u" else 30)).astype(dtype) for image in images]
         for number, image in enumerate(images):
             (histo.folder / f"{number}.tif").write_bytes(tiff(image))
@@ -92,7 +94,12 @@ def test_class_weights(histo, rng, save, dtype):
     frequencies = pixels.sum(axis=0) / (pixels.sum(axis=1) @ (pixels > 0))
     (group,) = histo.json(".", "--color=index", "--ignore=255")["groups"]
     assert group["classes"] == [
-        {"id": i, "pixels": p.sum(), "images": (p > 0).sum(), "weight": pytest.approx(np.median(frequencies) / f)}
+        {
+            "id": i,
+            "pixels": p.sum(),
+            "images": (p > 0).sum(),
+            "weight": pytest.approx(np.median(frequencies) / f),
+        }
         for i, p, f in zip(ids, pixels.T, frequencies, strict=True)
     ]
 
@@ -102,7 +109,11 @@ def test_bad_and_hidden_files_add_nothing(histo, rng, save):
     save("good/b.JPEG", format="PNG")
     expected = histo.result("good")
     assert expected["counted"] == 2
-    for name, data in {"half.jpg": good[: len(good) // 2], "empty.jpg": b"", "._a.jpg": b"\0\5\x16\7"}.items():
+    for name, data in {
+        "half.jpg": good[: len(good) // 2],
+        "empty.jpg": b"",
+        "._a.jpg": b"\0\5\x16\7",
+    }.items():
         (histo.folder / "good" / name).write_bytes(data)
     result = histo.result("good", code=3)
     assert [failure["path"] for failure in result["failed"]] == ["good/empty.jpg", "good/half.jpg"]
