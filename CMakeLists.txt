@@ -3,6 +3,7 @@ project(histo VERSION 0.1.0 LANGUAGES C CXX)
 
 option(HISTO_CUDA "Build the CUDA device when a toolkit is found" ON)
 option(HISTO_TESTS "Build the tests" ON)
+option(HISTO_PEERS "Build histo_peers, which measures CUB and nvJPEG, when there is a toolkit" ON)
 option(HISTO_WERROR "Treat warnings as errors" OFF)
 option(HISTO_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -25,6 +26,13 @@ add_subdirectory(src/result)
 add_subdirectory(src/job)
 add_subdirectory(bench)
 add_subdirectory(src/cli)
+if(HISTO_PEERS AND HISTO_HAS_CUDA)
+  add_subdirectory(bench/peers)
+endif()
+
+install(TARGETS histo)
+install(FILES LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
 
 if(HISTO_TESTS)
   enable_testing()

@@ -10,7 +10,7 @@ install_missing "${BUILD_PACKAGES[@]}"
 
 heading "Building $BUILD_DIR/histo"
 configure -DHISTO_TESTS=OFF "$@"
-build
+build --target histo
 
 heading "$BUILD_DIR/histo data/samples"
 "$BUILD_DIR/histo" data/samples

@@ -27,6 +27,7 @@ struct Command {
 };
 
 constexpr std::array kCommands{
+    Command{"bench", bench_command, "Measure the modes, the GPU and its bus"},
     Command{"devices", devices_command, "List the CPU and the GPUs that histo can use"},
 };
 
@@ -49,11 +50,11 @@ void allow_more_open_files() {
   ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-int run(Arguments arguments) {
+int run(int (*command)(Arguments), Arguments arguments) {
   const SignalHandling signals;
   allow_more_open_files();
   try {
-    return dispatch(arguments);
+    return command(arguments);
   } catch (const HelpShown&) {
     return kExitFine;
   } catch (const ClosedPipe&) {
@@ -80,6 +81,8 @@ std::string command_list() {
 
 }  // namespace histo::cli
 
-int histo::run_cli(int argc, char** argv) {
-  return cli::run(std::vector<std::string>(argv + std::min(argc, 1), argv + argc));
+int histo::run_cli(int argc, char** argv) { return run_program(cli::dispatch, argc, argv); }
+
+int histo::run_program(int (*command)(cli::Arguments), int argc, char** argv) {
+  return cli::run(command, std::vector<std::string>(argv + std::min(argc, 1), argv + argc));
 }

@@ -14,6 +14,7 @@ constexpr int kExitAboveLimit = 4;
 // The words after the command's name. A command returns its exit code, or throws Error.
 using Arguments = std::span<const std::string>;
 
+int bench_command(Arguments arguments);
 int count_command(Arguments arguments);
 int devices_command(Arguments arguments);
 

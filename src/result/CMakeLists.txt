@@ -2,6 +2,7 @@ find_package(nlohmann_json REQUIRED)
 
 histo_library(histo_chart
   SOURCES chart.cpp chart_histogram.cpp chart_scale.cpp chart_text.cpp profile_table.cpp profile_trace.cpp
+    text.cpp
   PUBLIC histo_core
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
@@ -14,7 +15,6 @@ histo_library(histo_result
     per_image_csv.cpp
     result_json.cpp
     result_table.cpp
-    text.cpp
     text_table.cpp
   PUBLIC histo_core histo_chart fmt::fmt
   PRIVATE nlohmann_json::nlohmann_json)

@@ -4,7 +4,8 @@
 
 #include <array>
 #include <cmath>
-#include <nlohmann/json.hpp>
+
+#include "result/text.hpp"
 
 namespace histo::chart {
 namespace {
@@ -27,11 +28,6 @@ svg { max-width: 100%; height: auto }
 .problem { border-color: #d55e00; background: #fdf1e9 }
 .charts { display: flex; flex-wrap: wrap; gap: 16px; align-items: flex-start }
 )";
-
-std::string as_utf8(std::string_view bytes) {
-  using nlohmann::json;
-  return json::parse(json(bytes).dump(-1, ' ', false, json::error_handler_t::replace)).get<std::string>();
-}
 
 std::string three_digits(double value) {
   return std::abs(value) >= 999.5 && std::abs(value) < 1e6 ? fmt::format("{:.0f}", value)

@@ -10,12 +10,13 @@ namespace histo {
 namespace {
 
 // Stages that share a resource take turns on it; those of different resources run side by side.
-enum class Resource : uint8_t { workers, lister, cuda_setup, upload, download, kernels, none };
+enum class Resource : uint8_t { workers, lister, collector, cuda_setup, upload, download, kernels, none };
 
 Resource resource_of(const StageSummary& summary) {
   const std::string_view name = summary.stage;
   if (name == stage::kWaitForGpu) return Resource::none;
   if (name == stage::kList) return Resource::lister;
+  if (name == stage::kCollect) return Resource::collector;
   if (name == stage::kCopyToDevice) return Resource::upload;
   if (name == stage::kCopyToHost) return Resource::download;
   if (summary.on_gpu) return Resource::kernels;
@@ -47,9 +48,13 @@ std::string bottleneck(std::span<const StageSummary> stages, double run_seconds,
   const auto& [resource, load] =
       *std::ranges::max_element(loads, {}, [](const auto& entry) { return entry.second.seconds; });
   static const std::map<Resource, std::string_view> kSubjects{
-      {Resource::workers, "Work on the CPU"},    {Resource::lister, "Finding the files"},
-      {Resource::cuda_setup, "Setting CUDA up"}, {Resource::upload, "Copying to the GPU"},
-      {Resource::download, "Copying back"},      {Resource::kernels, "Work on the GPU"}};
+      {Resource::workers, "Work on the CPU"},
+      {Resource::lister, "Finding the files"},
+      {Resource::collector, "Writing results in order"},
+      {Resource::cuda_setup, "Setting CUDA up"},
+      {Resource::upload, "Copying to the GPU"},
+      {Resource::download, "Copying back"},
+      {Resource::kernels, "Work on the GPU"}};
   return fmt::format("Bottleneck: {}. {} fills {:.0f}% of the run's {}.\n", load.largest->stage,
                      kSubjects.at(resource), 100 * std::min(load.seconds / run_seconds, 1.0),
                      time_text(run_seconds));

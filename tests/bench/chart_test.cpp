@@ -1,0 +1,66 @@
+#include "result/chart.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "result/chart_scale.hpp"
+#include "result/chart_text.hpp"
+#include "result/profile.hpp"
+
+namespace histo::chart {
+namespace {
+
+bool contains(const std::string& text, std::string_view part) { return text.find(part) != std::string::npos; }
+
+std::vector<std::string> labels_of(const Axis& axis, double low, double high) {
+  std::vector<std::string> labels;
+  for (const Tick& tick : Scale(axis, std::vector{low, high}, 0, 400).ticks(100))
+    labels.push_back(tick.label);
+  return labels;
+}
+
+TEST(Chart, TextStaysText) {
+  const std::string text = "<script>\"&\x01\xFF";
+  EXPECT_EQ(escape(text), "&lt;script&gt;&quot;&amp;\uFFFD\uFFFD");
+  for (const std::string& markup :
+       {draw(LineChart{text, {text}, {text}, {{text, {{1, 1}}, text}}}).markup,
+        draw(BarChart{text, {text}, {{text, 1}}}).markup,
+        draw(TimelineChart{text, {{text, text, 0, 1}}}).markup, html_page(text, "")}) {
+    EXPECT_TRUE(contains(markup, escape(text)));
+    EXPECT_FALSE(contains(markup, "<script"));
+  }
+}
+
+TEST(Chart, TicksAreRoundAndDistinct) {
+  using Labels = std::vector<std::string>;
+  EXPECT_EQ(labels_of({}, 0, 256), (Labels{"0", "100", "200"}));
+  EXPECT_EQ(labels_of({}, 60000, 60002), (Labels{"60000", "60000.5", "60001", "60001.5", "60002"}));
+  EXPECT_EQ(labels_of({.unit = Unit::seconds, .log = true}, 5e-7, 2e-3),
+            (Labels{"1 µs", "10 µs", "100 µs", "1 ms"}));
+  EXPECT_EQ(labels_of({.unit = Unit::bytes, .log = true}, 256, 65536),
+            (Labels{"256 B", "1 KiB", "4 KiB", "16 KiB", "64 KiB"}));
+}
+
+TEST(Chart, OddValuesGiveOnlyFiniteCoordinates) {
+  for (const bool log : {false, true}) {
+    for (const std::vector<Point>& points : std::vector<std::vector<Point>>{
+             {}, {{0, 0}}, {{1, NAN}, {2, INFINITY}}, {{-1.7e308, 1}, {1.7e308, 1}}}) {
+      const std::string markup = draw(LineChart{"", {.log = log}, {.log = log}, {{"a", points}}}).markup;
+      EXPECT_FALSE(contains(markup, "nan") || contains(markup, "inf")) << markup;
+    }
+  }
+}
+
+TEST(Profile, TheBottleneckAllowsForThreadsAndIdleTime) {
+  const std::vector<StageSummary> stages{{stage::kWaitForGpu, false, 9, 9, 1, 1},
+                                         {stage::kDecode, false, 400, 4, 0.01, 0.01},
+                                         {stage::kCopyToDevice, true, 90, 0.9, 0.01, 0.01}};
+  EXPECT_TRUE(
+      contains(profile_table(stages, 1, 16), "Bottleneck: copy to device. Copying to the GPU fills 90%"));
+  EXPECT_TRUE(contains(profile_table(stages, 4, 2), "Bottleneck: decode. Work on the CPU fills 50%"));
+  EXPECT_TRUE(contains(profile_table(stages, 1, 16), "100.0%        4 s       400      10 ms"));
+}
+
+}  // namespace
+}  // namespace histo::chart
