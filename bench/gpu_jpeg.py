@@ -69,7 +69,9 @@ def encode(image: Image.Image, **options: Any) -> bytes:
 class Bench:
     def __init__(self, histo: str, photos: Path, work: Path, copies: int, repeats: int) -> None:
         self.histo, self.work, self.copies, self.repeats = histo, work, copies, repeats
-        self.photos = [path.read_bytes() for path in sorted(photos.iterdir()) if path.suffix.lower() in (".jpg", ".jpeg")]
+        self.photos = [
+            path.read_bytes() for path in sorted(photos.iterdir()) if path.suffix.lower() in (".jpg", ".jpeg")
+        ]
 
     def write_copies(self, name: str, files: Sequence[bytes], copies: int) -> list[Path]:
         def write(copy: int) -> Path:
@@ -90,7 +92,11 @@ class Bench:
     @cached_property
     def mosaics(self) -> list[Path]:
         sources = [Image.open(io.BytesIO(data)).convert("RGB") for data in self.photos]
-        tiles = [image.crop((0, 0, MOSAIC_TILE, MOSAIC_TILE)) for image in sources if min(image.size) >= MOSAIC_TILE]
+        tiles = [
+            image.crop((0, 0, MOSAIC_TILE, MOSAIC_TILE))
+            for image in sources
+            if min(image.size) >= MOSAIC_TILE
+        ]
 
         def mosaic(seed: int) -> bytes:
             choose = random.Random(seed).choice
@@ -131,23 +137,33 @@ class Bench:
     def case_photos(self) -> None:
         _ = self.clean_rate
         run = self.median(self.work / "clean")
-        print(f"default settings: {run.seconds:.2f} s, {run.files / run.seconds:,.0f}/s, {run.gpu_share:.1%} on the GPU")
+        print(
+            f"default settings: {run.seconds:.2f} s, {run.files / run.seconds:,.0f}/s, {run.gpu_share:.1%} on the GPU"
+        )
         start = time.perf_counter()
         with multiprocessing.Pool(CORES) as pool:
             samples = sum(pool.imap_unordered(opencv_histograms, self.folders))
         seconds = time.perf_counter() - start
-        assert samples == sum(channel["count"] for group in run.result["groups"] for channel in group["channels"])
-        print(f"OpenCV, {CORES} processes: {seconds:.2f} s, {run.files / seconds:,.0f}/s; histo {seconds / run.seconds:.1f}x")
+        assert samples == sum(
+            channel["count"] for group in run.result["groups"] for channel in group["channels"]
+        )
+        print(
+            f"OpenCV, {CORES} processes: {seconds:.2f} s, {run.files / seconds:,.0f}/s; histo {seconds / run.seconds:.1f}x"
+        )
 
     def case_mosaics(self) -> None:
         rate, _ = self.sustained("mosaics", self.mosaics)
         first = self.mosaics[0]
         assert self.once("--decode=gpu", first).counts() == self.once("--device=cpu", first).counts()
         megabytes = statistics.mean(path.stat().st_size for path in first.iterdir()) / 1e6
-        print(f"mosaics of {megabytes:.1f} MB: {rate * MOSAIC_SIZE[0] * MOSAIC_SIZE[1] / 1e9:.1f} gigapixels/s")
+        print(
+            f"mosaics of {megabytes:.1f} MB: {rate * MOSAIC_SIZE[0] * MOSAIC_SIZE[1] / 1e9:.1f} gigapixels/s"
+        )
 
     def case_mixed(self) -> None:
-        progressive = [encode(Image.open(io.BytesIO(data)), quality="keep", progressive=True) for data in self.photos]
+        progressive = [
+            encode(Image.open(io.BytesIO(data)), quality="keep", progressive=True) for data in self.photos
+        ]
         number = 0
         folders = []
         for clean in self.folders:
@@ -164,13 +180,17 @@ class Bench:
         rate, run = self.sustained("one in 100 progressive or cut", folders)
         on_cpu = self.once("--device=cpu", *folders)
         assert run.counts() == on_cpu.counts()
-        print(f"mixed: {rate / self.clean_rate:.0%} of the clean rate; equal to the CPU's, which took {on_cpu.seconds:.1f} s")
+        print(
+            f"mixed: {rate / self.clean_rate:.0%} of the clean rate; equal to the CPU's, which took {on_cpu.seconds:.1f} s"
+        )
 
     def case_sizes(self) -> None:
         for copies in (0, 1, 8, 32, 64, 96, 160):
             paths = self.folders[:copies] or [self.folders[0] / "0000.jpg"]
             pairs = [(self.once(*paths), self.once("--device=cpu", *paths)) for _ in range(self.repeats)]
-            default, on_cpu = (statistics.median(run.seconds for run in runs) for runs in zip(*pairs, strict=True))
+            default, on_cpu = (
+                statistics.median(run.seconds for run in runs) for runs in zip(*pairs, strict=True)
+            )
             print(
                 f"{pairs[0][0].files:>6} files: default {default:.3f} s on {pairs[0][0].result['run']['device']}, "
                 f"--device=cpu {on_cpu:.3f} s, ratio {default / on_cpu:.2f}"
@@ -192,7 +212,9 @@ class Bench:
         with tarfile.open(shard, "w") as tar:
             for folder in folders[:8]:
                 tar.add(folder, folder.name)
-        shards = [path / "0000.jpg" for path in self.write_copies("shards", [shard.read_bytes()], len(folders) // 8)]
+        shards = [
+            path / "0000.jpg" for path in self.write_copies("shards", [shard.read_bytes()], len(folders) // 8)
+        ]
         shards = [path.rename(path.with_suffix(".tar")) for path in shards]
         loose, _ = self.sustained("loose", folders)
         print(f"tar shards: {self.sustained('tar shards', shards)[0] / loose:.0%} of the loose rate")
@@ -200,7 +222,9 @@ class Bench:
     def case_memory(self) -> None:
         query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits", "--id=0"]
         before = most = int(subprocess.check_output(query))
-        with subprocess.Popen([self.histo, *[str(self.folders[0].parent)] * 2], stdout=subprocess.DEVNULL) as process:
+        with subprocess.Popen(
+            [self.histo, *[str(self.folders[0].parent)] * 2], stdout=subprocess.DEVNULL
+        ) as process:
             while process.poll() is None:
                 most = max(most, int(subprocess.check_output(query)))
         print(f"device memory, CUDA's own included: {most - before} MiB")
@@ -208,7 +232,9 @@ class Bench:
 
 def main() -> None:
     names = [name.removeprefix("case_") for name in vars(Bench) if name.startswith("case_")]
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("histo")
     parser.add_argument("photos", type=Path)
     parser.add_argument("work", type=Path)

@@ -8,6 +8,7 @@ if(HISTO_HAS_CUDA)
       jpeg_kernels.cu
       runtime.cpp
       shallow_kernel.cu
+      staging_memory.cpp
       stream_profile.cpp
     PUBLIC histo_device CUDA::cudart_static)
 else()

@@ -9,6 +9,7 @@
 #include "core/error.hpp"
 #include "cuda/jpeg_kernels.hpp"
 #include "cuda/pixel_kernels.hpp"
+#include "cuda/staging_memory.hpp"
 #include "device/device.hpp"
 #include "device/stage_timer.hpp"
 
@@ -105,7 +106,7 @@ class GpuDevice : public Device {
    public:
     GpuSlot(GpuDevice& device, size_t bytes)
         : device_(device),
-          memory_(make_pinned_array<uint8_t>(bytes)),
+          memory_(make_staging_memory(bytes)),
           bytes_(bytes),
           done_(make_event(cudaEventDisableTiming | (device.spin_ ? 0 : cudaEventBlockingSync))),
           profile_(device.clock_ ? &*device.clock_ : nullptr) {}
@@ -129,6 +130,13 @@ class GpuDevice : public Device {
         });
       }
       check(cudaEventRecord(done_.get(), lane.stream.get()), "queueing a batch");
+    }
+
+    // A fault counts as done, and wait() reports it.
+    bool is_done() override {
+      if (cudaEventQuery(done_.get()) != cudaErrorNotReady) return true;
+      cudaGetLastError();  // or the next launch would be blamed for it
+      return false;
     }
 
     void wait() override {
@@ -186,7 +194,7 @@ class GpuDevice : public Device {
     }
 
     GpuDevice& device_;
-    PinnedArray<uint8_t> memory_;
+    StagingMemory memory_;
     size_t bytes_;
     Event done_;
     StreamProfile profile_;

@@ -55,6 +55,7 @@ struct BlockTeam {
   }
 };
 
+// Four teams are as many as shared memory allows. The IDCT spills to fit, and is faster for it all the same.
 template <typename Stage>
 __global__ void __launch_bounds__(jpeg::kTeamSize, 4)
     run_stage(const Stage stage, const jpeg::Job* __restrict__ jobs, uint32_t job_count,

@@ -49,6 +49,8 @@ class Slot {
   virtual std::span<uint8_t> memory() = 0;
   // Returns at once. The memory and `layout.outside` must be left alone until wait() has returned.
   virtual void submit(const BatchLayout& layout) = 0;
+  // Whether wait() would return at once.
+  virtual bool is_done() = 0;
   // Returns when the results are in the memory.
   virtual void wait() = 0;
 };

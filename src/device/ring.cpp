@@ -11,7 +11,7 @@ constexpr size_t kMiB = size_t{1} << 20;
 // `histo bench modes` is the source of these three; docs/performance.md has its figures.
 constexpr size_t kDefaultSlotBytes = 8 * kMiB;
 constexpr size_t kDefaultOutsideBytes = 32 * kMiB;
-constexpr unsigned kDefaultStreams = 4;
+constexpr unsigned kDefaultStreams = 8;
 constexpr size_t kPinnedBudget = 512 * kMiB;
 
 }  // namespace
@@ -101,6 +101,11 @@ Ring::Ticket Ring::submit(Lease lease) {
   }
   if (settings_.wait_for_each_batch) finish(*flight);
   return flight;
+}
+
+bool Ring::is_done(const Ticket& ticket) {
+  const std::unique_lock lock(ticket->mutex, std::try_to_lock);
+  return lock && (!ticket->batch || ticket->slot.is_done());
 }
 
 void Ring::await(const Ticket& ticket) { ticket->ring.finish(*ticket); }

@@ -63,6 +63,8 @@ class Ring {
   // May wait for the device, but never for a thread that holds a lease.
   Lease acquire();
   Ticket submit(Lease lease);
+  // Whether await() would not have to wait for the device.
+  static bool is_done(const Ticket& ticket);
   // Returns when the batch's receipts are filled in.
   static void await(const Ticket& ticket);
 

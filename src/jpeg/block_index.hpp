@@ -51,10 +51,10 @@ struct IndexBlocks {
   HISTO_SHARED void operator()(const Team& team, const Job& job, uint32_t chunk, const Memory& memory,
                                Shared& shared) const {
     if (team.any(job.is_rejected(memory))) return;
-    const uint32_t first = chunk * kTeamSize;
+    const uint32_t first = chunk * kSlicesInChunk;
     const uint32_t all_slices = slices_in_image(job, memory);
     if (first >= all_slices) return;
-    const uint32_t slices = lesser(kTeamSize, all_slices - first);
+    const uint32_t slices = lesser(kSlicesInChunk, all_slices - first);
 
     const SliceSum before = sum_in_order(team, job.chunk_sums.in(memory), chunk, shared.sums);
     team.each([&](uint32_t thread) {
@@ -71,7 +71,7 @@ struct IndexBlocks {
                       job.block_starts.in(memory),
                       job.frame.blocks(),
                       job.frame.blocks_in_interval};
-      const SliceState exit = walk_slice(job, memory, shared.chunk, slice, entries[slice], indexer);
+      const SliceState exit = walk_slice(job, memory, shared.chunk, first, thread, entries[slice], indexer);
       if (!indexer.is_regular || (slice + 1 < all_slices && !(exit == entries[slice + 1])))
         job.reject(memory);
     });

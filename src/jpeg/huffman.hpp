@@ -8,7 +8,9 @@ namespace histo::jpeg {
 
 // A code word and the value bits behind it.
 struct Symbol {
+  // Two special advances. Both end the block.
   static constexpr uint32_t kEndOfBlock = kBlockSize;
+  static constexpr uint32_t kNoCodeWord = kBlockSize + 1;
 
   uint32_t packed;  // never zero, and fits in 16 bits
 
@@ -17,7 +19,7 @@ struct Symbol {
   }
   HISTO_SHARED uint32_t bits() const { return packed & 31U; }  // of both
   HISTO_SHARED uint32_t value_bits() const { return packed >> 5 & 15U; }
-  // In zigzag order, past its coefficient. Zero if the bits are no code word.
+  // In zigzag order, past its coefficient.
   HISTO_SHARED uint32_t advance() const { return packed >> 9; }
 
   // `window` is the 32 bits from the symbol's start.
@@ -31,7 +33,7 @@ struct Symbol {
 HISTO_SHARED Symbol search_code(const HuffmanCode& code, uint32_t next_16_bits) {
   const uint32_t shorter =
       partition_point(kMaxCodeBits, [&](unsigned n) { return code.limit[n] <= next_16_bits; });
-  if (shorter == kMaxCodeBits) return Symbol::of(kMaxCodeBits, 0, 0);
+  if (shorter == kMaxCodeBits) return Symbol::of(kMaxCodeBits, 0, Symbol::kNoCodeWord);
   const uint32_t word_bits = shorter + 1;
   const uint32_t word = next_16_bits >> (kMaxCodeBits - word_bits);
   const uint32_t symbol = code.symbols[(word + code.symbol_shift[shorter]) % 256];

@@ -9,7 +9,7 @@ void Plan::place(Job& job) {
   // The end of the file and the end of the stream each lie inside a share, so that a thread meets them.
   const uint32_t tiles = (job.file_bytes - job.first_tile_byte()) / kTileBytes + 1;
   const uint32_t slices = (job.file_bytes - frame.scan_offset) / kSliceBytes + 1;
-  const uint32_t chunks = divide_up(slices, kTeamSize);
+  const uint32_t chunks = divide_up(slices, kSlicesInChunk);
 
   const auto allot = [this]<typename T>(ScratchArray<T>& array, uint64_t count) {
     array.offset = scratch_bytes;

@@ -23,6 +23,10 @@ constexpr uint32_t kTileBytes = kTeamSize * kPieceBytes;
 // A thread decodes one slice. Most synchronise within their own length, and a chunk fits in shared memory.
 constexpr uint32_t kSliceBytes = 128;
 constexpr uint32_t kSliceBits = 8 * kSliceBytes;
+// A team starts this many slices before its own, so that it has nearly always synchronised when it gets
+// there.
+constexpr uint32_t kLeadSlices = 16;
+constexpr uint32_t kSlicesInChunk = kTeamSize - kLeadSlices;
 // Each pass carries the true state at least one chunk further. An image that needs more goes to the CPU.
 constexpr uint32_t kSyncPasses = 3;
 // A thread counts runs of kBlockSide pixels: enough of them to pay for adding up the team's histogram.

@@ -41,8 +41,9 @@ HISTO_SHARED uint32_t slices_in_image(const Job& job, const Memory& memory) {
 //   visitor.interval_end(interval, whether it came between two MCUs and after padding alone)
 //   visitor.no_code_word()
 template <typename Visitor>
-HISTO_SHARED SliceState walk_slice(const Job& job, const Memory& memory, const Chunk& chunk, uint32_t slice,
-                                   SliceState entry, Visitor& visitor) {
+HISTO_SHARED SliceState walk_slice(const Job& job, const Memory& memory, const Chunk& chunk,
+                                   uint32_t first_slice, uint32_t column, SliceState entry,
+                                   Visitor& visitor) {
   const Frame& frame = job.frame;
   const PerBlock component_of = frame.component_of;
   const PerBlock dc_code_of = frame.dc_code_of;
@@ -50,8 +51,7 @@ HISTO_SHARED SliceState walk_slice(const Job& job, const Memory& memory, const C
   const uint32_t blocks_in_mcu = frame.blocks_in_mcu;
   const uint32_t intervals = frame.intervals();
   const uint32_t* interval_ends = job.interval_ends.in(memory);
-  const uint32_t column = slice % kTeamSize;
-  const uint32_t origin = slice * kSliceBits;
+  const uint32_t origin = (first_slice + column) * kSliceBits;
 
   uint32_t bit = entry.bit();
   uint32_t zigzag = entry.zigzag();
@@ -61,27 +61,41 @@ HISTO_SHARED SliceState walk_slice(const Job& job, const Memory& memory, const C
       partition_point(intervals - 1, [&](unsigned i) { return interval_ends[i] < origin + bit; });
   uint32_t interval_end = interval_ends[interval] - origin;
 
+  // The time of a batch is the latency of this loop, so only the table lookup waits for memory.
+  uint32_t code = (zigzag == 0 ? dc_code_of : ac_code_of)[block];
+  uint32_t word = chunk.words[0][column];
+  uint32_t next_word = chunk.words[1][column];
   while (bit < kSliceBits) {
-    const uint32_t window = window_of(chunk.words[bit / 32][column], chunk.words[bit / 32 + 1][column], bit);
-    const uint32_t code = (zigzag == 0 ? dc_code_of : ac_code_of)[block];
+    const uint32_t word_after = chunk.words[lesser(bit / 32 + 2, Chunk::kWordsInSlice)][column];
+    const uint32_t window = window_of(word, next_word, bit);
     const Symbol symbol = read_symbol(chunk.lookups[code], frame.codes[code], window);
+    const uint32_t start = bit;
+    bit += symbol.bits();
     // Padding is ones, which no code word is, so what is read there always runs past the end.
-    if (bit + symbol.bits() > interval_end) {
-      visitor.interval_end(interval, zigzag == 0 && block == 0 && interval_end - bit < 8);
+    if (bit > interval_end) {
+      visitor.interval_end(interval, zigzag == 0 && block == 0 && interval_end - start < 8);
       bit = interval_end;
       zigzag = 0;
       block = 0;
+      code = dc_code_of[0];
       if (++interval == intervals) break;
       interval_end = interval_ends[interval] - origin;
-      continue;
+    } else {
+      if (symbol.advance() == Symbol::kNoCodeWord) visitor.no_code_word();
+      if (zigzag == 0) {
+        visitor.block(component_of[block], symbol.value(window), origin + bit);
+        code = ac_code_of[block];
+      }
+      zigzag += symbol.advance();
+      if (zigzag >= kBlockSize) {
+        zigzag = 0;
+        block = block + 1 == blocks_in_mcu ? 0 : block + 1;
+        code = dc_code_of[block];
+      }
     }
-    bit += symbol.bits();
-    if (symbol.advance() == 0) visitor.no_code_word();
-    if (zigzag == 0) visitor.block(component_of[block], symbol.value(window), origin + bit);
-    zigzag += symbol.advance();
-    if (zigzag >= kBlockSize) {
-      zigzag = 0;
-      block = block + 1 == blocks_in_mcu ? 0 : block + 1;
+    if (((bit ^ start) & 32U) != 0) {
+      word = next_word;
+      next_word = word_after;
     }
   }
   return SliceState::of(bit % 32, zigzag, block);

@@ -23,17 +23,25 @@ struct Synchronise {
     };
   };
 
+  // The slices that a team reads. The first `lead` belong to the chunk before.
+  struct Span {
+    uint32_t first;
+    uint32_t lead;
+    uint32_t slices;
+  };
+
   uint32_t pass;
 
   template <typename Team>
   HISTO_SHARED void operator()(const Team& team, const Job& job, uint32_t chunk, const Memory& memory,
                                Shared& shared) const {
     if (job.is_rejected(memory)) return;
-    const uint32_t first = chunk * kTeamSize;
+    const uint32_t first_own = chunk * kSlicesInChunk;
     const uint32_t all_slices = slices_in_image(job, memory);
-    if (first >= all_slices) return;
-    const uint32_t slices = lesser(kTeamSize, all_slices - first);
-    SliceState* entries = job.slice_entries.in(memory) + first;
+    if (first_own >= all_slices) return;
+    const uint32_t lead = pass == 0 && chunk != 0 ? kLeadSlices : 0;
+    const Span span{first_own - lead, lead, lead + lesser(kSlicesInChunk, all_slices - first_own)};
+    SliceState* entries = job.slice_entries.in(memory) + span.first;
     SliceState* chunk_exits = job.chunk_exits.in(memory);
     const uint32_t now = 2 * chunk + pass % 2;
     const uint32_t earlier = now ^ 1U;
@@ -42,32 +50,35 @@ struct Synchronise {
     if (pass != 0 && entry == entries[0]) return team.one([&] { chunk_exits[now] = chunk_exits[earlier]; });
 
     team.each([&](uint32_t thread) {
-      shared.chunk.load(job, memory, first, slices, thread);
-      shared.entries[thread] = thread == 0 || pass == 0 || thread >= slices ? entry : entries[thread];
+      shared.chunk.load(job, memory, span.first, span.slices, thread);
+      if (thread >= span.slices) return;
       // Until a slice is read again, it leaves as the next one was entered.
-      if (pass != 0) shared.exits[thread] = thread + 1 < slices ? entries[thread + 1] : chunk_exits[earlier];
+      SliceState exit{};
+      if (pass != 0) exit = thread + 1 < span.slices ? entries[thread + 1] : chunk_exits[earlier];
+      shared.exits[thread] = shared.entries[thread + 1] = exit;
       shared.stale[thread] = static_cast<uint8_t>(thread);
       if (thread != 0) return;
-      shared.entries[kTeamSize] = pass == 0 ? SliceState{} : chunk_exits[earlier];
-      shared.stale_counts[0] = pass == 0 ? slices : 1;
+      shared.entries[0] = entry;
+      shared.stale_counts[0] = pass == 0 ? span.slices : 1;
     });
-    settle(team, job, first, slices, memory, shared);
+    settle(team, job, span, memory, shared);
 
     team.each([&](uint32_t thread) {
-      if (thread < slices) entries[thread] = shared.entries[thread];
-      shared.sums[thread] = thread < slices ? job.slice_sums.in(memory)[first + thread] : SliceSum{};
+      const bool is_own = thread >= span.lead && thread < span.slices;
+      if (is_own) entries[thread] = shared.entries[thread];
+      shared.sums[thread] = is_own ? job.slice_sums.in(memory)[span.first + thread] : SliceSum{};
     });
     team.scan(shared.sums);
     team.one([&] {
-      chunk_exits[now] = shared.entries[kTeamSize];
+      chunk_exits[now] = shared.entries[span.slices];
       job.chunk_sums.in(memory)[chunk] = shared.sums[kTeamSize - 1];
     });
   }
 
-  // The first stale slice is a later one in each round, so there are at most `slices` rounds.
+  // The first stale slice is a later one in each round, so there are at most kTeamSize rounds.
   template <typename Team>
-  HISTO_SHARED static void settle(const Team& team, const Job& job, uint32_t first, uint32_t slices,
-                                  const Memory& memory, Shared& shared) {
+  HISTO_SHARED static void settle(const Team& team, const Job& job, Span span, const Memory& memory,
+                                  Shared& shared) {
     for (uint32_t round = 0; shared.stale_counts[round % 2] != 0; ++round) {
       const uint32_t stale_count = shared.stale_counts[round % 2];
       uint32_t& next_count = shared.stale_counts[(round + 1) % 2];
@@ -77,13 +88,13 @@ struct Synchronise {
         const uint32_t slice = shared.stale[thread];
         SliceSummer summer;
         shared.exits[slice] =
-            walk_slice(job, memory, shared.chunk, first + slice, shared.entries[slice], summer);
-        job.slice_sums.in(memory)[first + slice] = summer.sum;
+            walk_slice(job, memory, shared.chunk, span.first, slice, shared.entries[slice], summer);
+        if (slice >= span.lead) job.slice_sums.in(memory)[span.first + slice] = summer.sum;
       });
       team.each([&](uint32_t slice) {
-        if (slice >= slices || shared.exits[slice] == shared.entries[slice + 1]) return;
+        if (slice >= span.slices || shared.exits[slice] == shared.entries[slice + 1]) return;
         shared.entries[slice + 1] = shared.exits[slice];
-        if (slice + 1 < slices) shared.stale[team.add(next_count, 1U)] = static_cast<uint8_t>(slice + 1);
+        if (slice + 1 < span.slices) shared.stale[team.add(next_count, 1U)] = static_cast<uint8_t>(slice + 1);
       });
     }
   }

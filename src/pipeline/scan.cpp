@@ -1,12 +1,14 @@
-// The oneTBB pipeline: take files, load them, await the GPU, settle the records, collect them in order.
+// The oneTBB pipeline: take files, load them, let the GPU finish, settle the records, collect them in order.
 
 #include "pipeline/scan.hpp"
 
+#include <tbb/parallel_for_each.h>
 #include <tbb/parallel_invoke.h>
 #include <tbb/parallel_pipeline.h>
 
 #include <algorithm>
 #include <chrono>
+#include <deque>
 
 #include "core/error.hpp"
 #include "core/even_bins.hpp"
@@ -42,6 +44,7 @@ struct Job {
   std::vector<std::function<void()>> sink_steps;
 };
 using Token = std::shared_ptr<Job>;
+using Jobs = std::vector<Token>;
 
 class Scan {
  public:
@@ -53,16 +56,10 @@ class Scan {
 
   Result run() {
     context_.workers.arena().execute([this] {
-      tbb::parallel_pipeline(
-          context_.workers.threads() * kJobsPerThread,
-          tbb::make_filter<void, Token>(tbb::filter_mode::serial_in_order,
-                                        [this](tbb::flow_control& flow) { return take(flow); }) &
-              stage(tbb::filter_mode::parallel, &Scan::load) &
-              // Serial, so that one thread waits for the GPU while the others go on loading.
-              stage(tbb::filter_mode::serial_out_of_order, &Scan::await) &
-              stage(tbb::filter_mode::parallel, &Scan::settle) &
-              tbb::make_filter<Token, void>(tbb::filter_mode::serial_in_order,
-                                            [this](const Token& job) { collect(*job); }));
+      run_stages();
+      const Jobs last(on_gpu_.begin(), on_gpu_.end());
+      tbb::parallel_for_each(last, [this](const Token& job) { settle(*job); });
+      for (const Token& job : last) collect(*job);
     });
     context_.workers.drain(tally_.totals());
     context_.gpus.drain(request_.counting, tally_.totals());
@@ -73,11 +70,28 @@ class Scan {
   }
 
  private:
-  tbb::filter<Token, Token> stage(tbb::filter_mode mode, void (Scan::*step)(Job&)) {
-    return tbb::make_filter<Token, Token>(mode, [this, step](Token job) {
-      (this->*step)(*job);
+  void run_stages() {
+    constexpr auto kInOrder = tbb::filter_mode::serial_in_order;
+    constexpr auto kParallel = tbb::filter_mode::parallel;
+    const auto take_files = [this](tbb::flow_control& flow) { return take(flow); };
+    const auto load_job = [this](Token job) {
+      load(*job);
       return job;
-    });
+    };
+    const auto pass_on = [this](Token job) { return finished_jobs(std::move(job)); };
+    const auto settle_jobs = [this](Jobs jobs) {
+      for (const Token& job : jobs) settle(*job);
+      return jobs;
+    };
+    const auto collect_jobs = [this](const Jobs& jobs) {
+      for (const Token& job : jobs) collect(*job);
+    };
+    tbb::parallel_pipeline(context_.workers.threads() * kJobsPerThread,
+                           tbb::make_filter<void, Token>(kInOrder, take_files) &
+                               tbb::make_filter<Token, Token>(kParallel, load_job) &
+                               tbb::make_filter<Token, Jobs>(kInOrder, pass_on) &
+                               tbb::make_filter<Jobs, Jobs>(kParallel, settle_jobs) &
+                               tbb::make_filter<Jobs, void>(kInOrder, collect_jobs));
   }
 
   void stop_if_cancelled() const {
@@ -135,9 +149,20 @@ class Scan {
     stop_if_cancelled();
   }
 
-  void await(Job& job) { std::ranges::for_each(job.tickets, Ring::await); }
+  // Holds jobs back while the GPU has them, so that no thread sits waiting for it.
+  Jobs finished_jobs(Token loaded) {
+    on_gpu_.push_back(std::move(loaded));
+    Jobs finished;
+    while (!on_gpu_.empty() && (on_gpu_.size() > context_.workers.threads() * kJobsPerThread ||
+                                std::ranges::all_of(on_gpu_.front()->tickets, Ring::is_done))) {
+      finished.push_back(std::move(on_gpu_.front()));
+      on_gpu_.pop_front();
+    }
+    return finished;
+  }
 
   void settle(Job& job) {
+    std::ranges::for_each(job.tickets, Ring::await);
     for (size_t i = 0; i < job.records.size(); ++i) {
       FileRecord& record = job.records[i];
       if (job.receipts[i] && job.receipts[i]->rejected) {
@@ -166,6 +191,7 @@ class Scan {
   static bool is_summed_in_order(const FileRecord& record) { return record.image.format.is_wide(); }
 
   void collect(Job& job) {
+    stop_if_cancelled();
     const StageTimer timer(request_.timeline, stage::kCollect);
     for (const FileRecord& record : job.records) {
       if (is_summed_in_order(record)) {
@@ -187,6 +213,7 @@ class Scan {
   const ScanRequest& request_;
   LookAhead inputs_;  // before the context, so that it lists while CUDA starts
   ScanContext context_;
+  std::deque<Token> on_gpu_;
   Pace cpu_pace_;
   Pace gpu_pace_;
   std::atomic<uint64_t> files_loaded_ = 0;

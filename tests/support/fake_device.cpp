@@ -99,6 +99,9 @@ class FakeDevice : public Device {
       controls.most_in_flight = std::max<int>(controls.most_in_flight, device_.in_flight_.size());
     }
 
+    // It takes a few looks, so that jobs pile up behind a batch.
+    bool is_done() override { return ++looks_ % 4 == 0; }
+
     void wait() override {
       const std::lock_guard lock(device_.mutex_);
       while (is_in_flight()) {
@@ -144,6 +147,7 @@ class FakeDevice : public Device {
     std::vector<uint8_t> memory_;
     BatchLayout layout_;
     bool fails_ = false;
+    int looks_ = 0;
   };
 
   const int number_;
