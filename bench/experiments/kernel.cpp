@@ -23,8 +23,9 @@ Dataset make_dataset(const Context& context, size_t bytes, PixelFormat format, C
 
 const Case& add_reading(const Context& context, Section& section) {
   const ResidentDataset resident(make_dataset(context, kInputBytes, kGray8, Content::random));
-  return section.add("reading only", {{"bytes", resident.shape().bytes()}}, [&](Case& each) {
+  return section.add("reading only", {}, [&](Case& each) {
     context.time(each, resident.reading_trial());
+    each.set("bytes", resident.shape().bytes());
     each.set_bandwidth(resident.shape().bytes());
   });
 }
@@ -32,6 +33,7 @@ const Case& add_reading(const Context& context, Section& section) {
 void time_histo(const Context& context, Case& each, const ResidentDataset& resident, const Case& reading,
                 unsigned block_threads) {
   context.time(each, resident.histo_trial(Tables::one_an_image, block_threads));
+  each.set("bytes", resident.shape().bytes());
   each.set_bandwidth(resident.shape().bytes());
   each.set("share_of_reading", each["gb_per_second"] / reading["gb_per_second"]);
 }
@@ -50,9 +52,9 @@ void data(const Context& context, Section& section) {
     const PixelFormat format = PixelFormat::of(model, SampleType::u8);
     for (const Content content : kContents) {
       const ResidentDataset resident(make_dataset(context, kInputBytes, format, content));
-      section.add(
-          name_of(content), {{"bytes", resident.shape().bytes()}, {"channels", format.channels}},
-          [&](Case& each) { time_histo(context, each, resident, reading, cuda::kDefaultBlockThreads); });
+      section.add(name_of(content), {{"channels", format.channels}}, [&](Case& each) {
+        time_histo(context, each, resident, reading, cuda::kDefaultBlockThreads);
+      });
     }
   }
   const auto least_share = [&](int channels) {

@@ -137,7 +137,7 @@ void conclude(Section& section, size_t length) {
       best["seconds"];
   section.figures = {{"best_streams", best["streams"]},
                      {"best_segment", best["segment"]},
-                     {"rule_of_thumb_cost", rule_cost}};
+                     {"rule_of_thumb_slowdown", rule_cost}};
   section.finding = fmt::format(
       "The best setting is {}, {:.2f} times as fast as unstreamed; the rule of thumb {}, since a segment of "
       "length / streams takes {:.2f} times as long.",

@@ -67,10 +67,8 @@ void add_lines(Section& section, const Lines& lines) {
   for (const Case* each : section.select("", lines.where)) {
     const chart::Point point{(*each)[lines.x], (*each)[lines.y]};
     if (std::isnan(point.x) || std::isnan(point.y)) continue;
-    std::string name = each->name;
-    if (const double value = (*each)[lines.split]; !std::isnan(value)) {
-      name += ", " + figures_text({{lines.split, value}});
-    }
+    const std::string name =
+        lines.split.empty() ? each->name : figures_text({{lines.split, (*each)[lines.split]}});
     const size_t index = std::ranges::find(chart.series, name, &chart::Series::name) - chart.series.begin();
     if (index == chart.series.size()) chart.series.push_back({.name = name});
     chart.series[index].points.push_back(point);

@@ -24,7 +24,7 @@ std::string figures_text(const Figures& figures);  // "bytes 8 B, threads 2"
 chart::Axis axis_of(std::string_view key, bool log);
 
 // A series for each name among the cases that ran and have the parameters `where`. With `split`, for each
-// name and value of that parameter.
+// value of that parameter instead.
 struct Lines {
   std::string title;
   std::string x;

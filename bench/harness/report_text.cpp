@@ -60,6 +60,13 @@ Table table_of(const Section& section) {
   return table;
 }
 
+Table figures_of(const Section& section) {
+  Table table{.columns = {{"worked out", Table::Align::left}, {"value"}}};
+  for (const auto& [key, value] : section.figures)
+    table.rows.push_back({heading_of(key), figure_text(key, value)});
+  return table;
+}
+
 // A line for each reason that cases did not run, such as "skipped: bulk; streams (no driver)".
 Row problems_of(const Section& section, Status status) {
   Row reasons;
@@ -127,6 +134,7 @@ std::string section_html(const Section& section) {
   for (const std::string& line : problems_of(section, Status::error)) add_paragraph("problem", line);
   for (const std::string& line : problems_of(section, Status::skipped)) add_paragraph("note", line);
   html += fmt::format("<div class=\"charts\">\n{}</div>\n", fmt::join(section.charts, ""));
+  if (!section.figures.empty()) html += table_html(figures_of(section));
   if (const Table table = table_of(section); !table.rows.empty()) {
     html += fmt::format("<details{}><summary>Figures</summary>\n{}</details>\n",
                         table.rows.size() <= kMostOpenRows ? " open" : "", table_html(table));
@@ -145,6 +153,7 @@ std::string machine_text(const Machine& machine) {
 std::string section_text(const Section& section) {
   std::string text = fmt::format("\n{}/{}: {}\n", section.experiment, section.name, section.title);
   if (const Table table = table_of(section); !table.rows.empty()) text += as_text(table);
+  if (!section.figures.empty()) text += "\n" + as_text(figures_of(section));
   for (const Status status : {Status::skipped, Status::error}) {
     for (const std::string& line : problems_of(section, status))
       text += fmt::format("  {}\n", printable(line));

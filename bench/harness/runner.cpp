@@ -86,8 +86,9 @@ Report run(std::span<const Experiment> experiments, const Options& options, cons
   };
   while (report.sections.size() < jobs.size()) {
     const auto rest = std::span(jobs).subspan(report.sections.size());
-    const std::string fault = run_in_child([&](const SendLine& send) { run_some(rest, context, send); },
-                                           [&](const std::string& line) { add(decode_section(line)); });
+    const std::string fault =
+        run_in_child([&](const SendLine& send) { run_some(rest, context, send); },
+                     [&](const std::string& line) { add(decode_section(line)); }, listener.cancel);
     if (!fault.empty() && report.sections.size() < jobs.size()) {
       Section lost = jobs[report.sections.size()].empty_section();
       lost.cases.push_back({.name = "all cases", .status = Status::error, .reason = fault});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <span>
 #include <string_view>
@@ -25,10 +26,11 @@ struct Experiment {
   std::vector<Procedure> procedures;
 };
 
-// Hears of a run as it goes. Either may be left out.
+// Hears of a run as it goes, and can stop it. All of it may be left out.
 struct Listener {
   std::function<void(const Machine&)> on_machine;
   std::function<void(const Section&)> on_section;
+  const std::atomic<bool>* cancel = nullptr;  // once it is true, run() soon throws Cancelled
 };
 
 // Runs the experiments that the options name. Throws UsageError for a name that is not among them.

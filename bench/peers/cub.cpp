@@ -42,8 +42,9 @@ double compare(const Context& context, Section& section, Dataset dataset, Conten
   const Shape shape = resident.shape();
   const auto add = [&](std::string_view who, int bins, const std::function<Trial()>& make_trial) -> Case& {
     const std::string name = fmt::format("{}, {}, {}", who, shape.format.name(), name_of(content));
-    return section.add(name, {{"bytes", shape.bytes()}, {"bins", bins}}, [&](Case& each) {
+    return section.add(name, {{"bins", bins}}, [&](Case& each) {
       context.time(each, make_trial());
+      each.set("bytes", shape.bytes());
       each.set_bandwidth(shape.bytes());
     });
   };

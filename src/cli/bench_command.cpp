@@ -132,11 +132,12 @@ bench::Listener make_listener(bool prints_tables) {
               },
           .on_section =
               [=](const bench::Section& section) {
-                if (stop_requested()) throw Cancelled();
                 if (prints_tables) print(bench::section_text(section));
-                if (section.has(bench::Status::error))
+                if (section.has(bench::Status::error)) {
                   say(fmt::format("{}/{} failed", section.experiment, section.name));
-              }};
+                }
+              },
+          .cancel = &stop_requested()};
 }
 
 }  // namespace

@@ -69,9 +69,9 @@ std::vector<Tick> Scale::linear_ticks(double most) const {
 }
 
 std::vector<Tick> Scale::log_ticks(double most) const {
-  // Powers of two also serve a range too short to hold several powers of ten.
-  const double base =
-      unit_ == Unit::bytes || (unit_ == Unit::number && low_ >= 1 && high_ < 100 * low_) ? 2 : 10;
+  // Powers of two also suit a short sweep that doubles.
+  const bool doubles = unit_ == Unit::number && low_ == std::exp2(std::round(std::log2(low_))) && high_ < 1e4;
+  const double base = unit_ == Unit::bytes || doubles ? 2 : 10;
   const int first = static_cast<int>(std::floor(std::log2(low_) / std::log2(base) + 1e-9));
   const int last = static_cast<int>(std::floor(std::log2(high_) / std::log2(base) + 1e-9));
   const int stride = std::max(1, static_cast<int>(std::ceil((last - first) / most)));
