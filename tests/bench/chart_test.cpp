@@ -23,10 +23,12 @@ std::vector<std::string> labels_of(const Axis& axis, double low, double high) {
 TEST(Chart, TextStaysText) {
   const std::string text = "<script>\"&\x01\xFF";
   EXPECT_EQ(escape(text), "&lt;script&gt;&quot;&amp;\uFFFD\uFFFD");
+  const Axis axis{text};
+  const LineChart lines{text, axis, axis, {{text, {{1, 1}}, text}}};
+  const BarChart bars{text, axis, {{text, 1}}};
+  const TimelineChart timeline{text, {{text, text, 0, 1}}};
   for (const std::string& markup :
-       {draw(LineChart{text, {text}, {text}, {{text, {{1, 1}}, text}}}).markup,
-        draw(BarChart{text, {text}, {{text, 1}}}).markup,
-        draw(TimelineChart{text, {{text, text, 0, 1}}}).markup, html_page(text, "")}) {
+       {draw(lines).markup, draw(bars).markup, draw(timeline).markup, html_page(text, "")}) {
     EXPECT_TRUE(contains(markup, escape(text)));
     EXPECT_FALSE(contains(markup, "<script"));
   }
