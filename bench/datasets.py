@@ -182,9 +182,7 @@ class Bench:
         if not np.array_equal(run.counts[0], across**2 * np.bincount(tile.ravel(), minlength=256)):
             sys.exit("the huge TIFF's counts are wrong")
         gigapixels = run.counts.sum() / 1e9
-        print(
-            f"A gray TIFF of {gigapixels:.2f} gigapixels in deflated tiles ({path.stat().st_size / 1e9:.2f} GB)"
-        )
+        print(f"A tiled TIFF of {gigapixels:.2f} gigapixels, deflated to {path.stat().st_size / 1e9:.2f} GB")
         print(
             f"  {run.seconds:.2f} s, {run.cores_busy:.2f} of {CORES} cores busy, peak {run.peak_mib:.0f} MiB"
         )
@@ -224,7 +222,8 @@ def main() -> None:
     if unknown := set(options.cases) - CASES.keys():
         parser.error(f"no such case: {', '.join(sorted(unknown))}")
     print(
-        f"{CORES} cores, load {os.getloadavg()[0]:.1f}; OpenCV {cv2.__version__}, tifffile {tifffile.__version__}"
+        f"{CORES} cores, load {os.getloadavg()[0]:.1f}; "
+        f"OpenCV {cv2.__version__}, tifffile {tifffile.__version__}"
     )
     for case in options.cases or CASES:
         with tempfile.TemporaryDirectory(prefix="histo-datasets-") as folder:

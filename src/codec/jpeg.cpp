@@ -34,17 +34,16 @@ struct Decompressor : jpeg_decompress_struct {
 class JpegDecoder : public FormatDecoder {
  public:
   JpegDecoder(const ByteSource& source, const DecodeSettings& settings)
-      : FormatDecoder(settings), source_(source), reader_(source, "JPEG") {
+      : FormatDecoder(settings), reader_(source, "JPEG") {
     connect_library();
     jpeg_read_header(&jpeg_, TRUE);
     describe(pixel_format(), jpeg_.image_width, jpeg_.image_height);
     has_many_scans_ = jpeg_has_multiple_scans(&jpeg_) != FALSE;
-    need_memory(coefficient_bytes() + static_cast<Amount>(reader_.remaining()));
+    need_memory(coefficient_bytes());
   }
 
   void decode(size_t /*part*/, PixelSink& sink) override {
     const auto lease = lease_memory();
-    const Buffer rest = load_rest();
     try {
       read_image(sink);
     } catch (...) {
@@ -75,11 +74,7 @@ class JpegDecoder : public FormatDecoder {
     input_.skip_input_data = [](j_decompress_ptr jpeg, long bytes) { owner(jpeg).skip(std::max(bytes, 0L)); };
     input_.resync_to_restart = jpeg_resync_to_restart;
     jpeg_.src = &input_;
-    progress_.progress_monitor = [](j_common_ptr jpeg) {
-      if (owner(jpeg).jpeg_.input_scan_number > kMaxScans) {
-        throw FileError(fmt::format("the JPEG has more than {} scans", kMaxScans));
-      }
-    };
+    progress_.progress_monitor = [](j_common_ptr jpeg) { owner(jpeg).on_progress(); };
     jpeg_.progress = &progress_;
   }
 
@@ -102,15 +97,28 @@ class JpegDecoder : public FormatDecoder {
     if (bytes > at_hand) reader_.skip(bytes - at_hand);
   }
 
-  // What the library makes of damaged data depends on how much is buffered, so it always gets all of it.
-  Buffer load_rest() {
-    if (reader_.remaining() == 0) return nullptr;
-    const size_t bytes = reader_.remaining() + input_.bytes_in_buffer;
-    Buffer rest = make_buffer(bytes);
-    source_.read_at(source_.size() - bytes, {rest.get(), bytes});
-    reader_.seek(source_.size());
-    offer({rest.get(), bytes});
-    return rest;
+  // The library judges damaged data by other code when its input runs low, so a file that is not in memory
+  // is read ahead by more than a row of blocks can take. The verdict is then the same as from memory.
+  void read_ahead() {
+    constexpr size_t kMostBytesPerBlock = 512;
+    if (reader_.remaining() == 0) return;
+    size_t blocks = D_MAX_BLOCKS_IN_MCU;
+    for (const auto& component : components()) {
+      blocks += (component.width_in_blocks + MAX_SAMP_FACTOR) * component.v_samp_factor;
+    }
+    const size_t enough = blocks * kMostBytesPerBlock;
+    if (input_.bytes_in_buffer >= enough) return;
+    const uint64_t unread = input_.bytes_in_buffer + reader_.remaining();
+    reader_.seek(reader_.position() - input_.bytes_in_buffer);
+    offer(reader_.take(std::min<uint64_t>(4 * enough, unread)));
+  }
+
+  // Called before each row of blocks.
+  void on_progress() {
+    if (jpeg_.input_scan_number > kMaxScans) {
+      throw FileError(fmt::format("the JPEG has more than {} scans", kMaxScans));
+    }
+    read_ahead();
   }
 
   PixelFormat pixel_format() const {
@@ -218,7 +226,6 @@ class JpegDecoder : public FormatDecoder {
     throw FileError(fmt::format("JPEG data cannot be read {}: {}", place, library_message()));
   }
 
-  const ByteSource& source_;
   ByteReader reader_;
   jpeg_error_mgr errors_{};
   jpeg_source_mgr input_{};

@@ -94,7 +94,7 @@ class TiffDecoder : public FormatDecoder {
 
   void add_page(const TiffFile& file) {
     check_bands(file.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL));
-    TiffPage page = TiffPage::read(file, settings_.keep_indices);
+    TiffPage page = TiffPage::read(file, settings_);
     const TiffSamples& samples = page.samples;
     if (pages_.empty()) {
       describe(samples.stored.format, page.width, page.height);

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "codec/format_decoder.hpp"
 #include "core/error.hpp"
 
 namespace histo {
@@ -14,7 +13,7 @@ namespace {
 // Uncompressed rows are read in runs that stay in the cache until they are counted.
 constexpr uint64_t kRawBlockBytes = uint64_t{256} << 10;
 // Compressed strips over this size are decoded row by row, which is slower.
-constexpr double kWholeStripBytes = 64 << 20;
+constexpr uint64_t kWholeStripBytes = uint64_t{64} << 20;
 
 // The other codecs decode a whole strip at its first row.
 constexpr std::array<uint16_t, 11> kStreamingCodecs{
@@ -34,7 +33,7 @@ void check_codec(uint16_t compression) {
 
 }  // namespace
 
-TiffPage TiffPage::read(const TiffFile& file, bool keep_indices) {
+TiffPage TiffPage::read(const TiffFile& file, const DecodeSettings& settings) {
   check_codec(file.field<uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE));
   if (file.field<uint32_t>(TIFFTAG_IMAGEDEPTH, 1) > 1) {
     throw FileError("histo does not read TIFFs with several slices to a page (ImageDepth)");
@@ -43,7 +42,7 @@ TiffPage TiffPage::read(const TiffFile& file, bool keep_indices) {
   page.directory = TIFFCurrentDirOffset(file.get());
   page.width = file.field<uint32_t>(TIFFTAG_IMAGEWIDTH);
   page.height = file.field<uint32_t>(TIFFTAG_IMAGELENGTH);
-  page.samples = read_tiff_samples(file, keep_indices);
+  page.samples = read_tiff_samples(file, settings.keep_indices);
   page.tiled = TIFFIsTiled(file.get()) != 0;
   page.chunk_width = page.tiled ? file.field<uint32_t>(TIFFTAG_TILEWIDTH) : page.width;
   page.chunk_height =
@@ -54,11 +53,11 @@ TiffPage TiffPage::read(const TiffFile& file, bool keep_indices) {
   const uint64_t channels = file.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL, 1);
   if (file.field<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE) page.planes = channels;
   page.row_bytes = divide_up(channels / page.planes * page.chunk_width * page.samples.stored.bits, 8);
-  page.choose_route(file);
+  page.choose_route(file, settings.limits.image_memory);
   return page;
 }
 
-void TiffPage::choose_route(const TiffFile& file) {
+void TiffPage::choose_route(const TiffFile& file, uint64_t memory_limit) {
   const auto compression = file.field<uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE);
   const bool plain_bit_order =
       file.field<uint16_t>(TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) == FILLORDER_MSB2LSB;
@@ -66,14 +65,17 @@ void TiffPage::choose_route(const TiffFile& file) {
   foreign_byte_order = TIFFIsByteSwapped(file.get()) != 0 && stored.bits > 8 && stored.bits % 8 == 0;
 
   const double block_row_bytes = static_cast<double>(row_bytes) * planes;
+  // Half of the limit is left for the compressed bytes.
+  const auto whole_strip_bytes = static_cast<double>(std::min(kWholeStripBytes, memory_limit / 2));
   // Some writers pad the last strip, even an only one, to the stated height.
-  if (!tiled && block_row_bytes * chunk_height > kWholeStripBytes)
+  if (!tiled && block_row_bytes * chunk_height > whole_strip_bytes)
     chunk_height = std::min(chunk_height, height);
   block_height = chunk_height;
   if (compression == COMPRESSION_NONE && plain_bit_order) {
     route = Route::raw;
-    block_height = std::clamp<uint64_t>(kRawBlockBytes / (row_bytes * planes), 1, chunk_height);
-  } else if (!tiled && block_row_bytes * chunk_height > kWholeStripBytes &&
+    block_height =
+        std::clamp<uint64_t>(std::min(kRawBlockBytes, memory_limit) / (row_bytes * planes), 1, chunk_height);
+  } else if (!tiled && block_row_bytes * chunk_height > whole_strip_bytes &&
              std::ranges::count(kStreamingCodecs, compression) > 0) {
     route = Route::scanlines;
   } else if ((compression == COMPRESSION_ADOBE_DEFLATE || compression == COMPRESSION_DEFLATE) &&

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "codec/format_decoder.hpp"
 #include "codec/tiff_file.hpp"
 #include "codec/tiff_samples.hpp"
 
@@ -49,7 +50,7 @@ struct TiffPage {
   uint32_t block_height = 0;
 
   // Reads the current directory. Throws FileError.
-  static TiffPage read(const TiffFile& file, bool keep_indices);
+  static TiffPage read(const TiffFile& file, const DecodeSettings& settings);
   // Throws FileError unless the file holds every chunk.
   void read_extents(const TiffFile& file);
   // Makes an uncompressed page stand for `count` like it that follow one another in the file.
@@ -65,7 +66,7 @@ struct TiffPage {
   uint64_t chunks_across() const;
   uint64_t chunks_per_image() const;
   uint64_t blocks_per_chunk() const;
-  void choose_route(const TiffFile& file);
+  void choose_route(const TiffFile& file, uint64_t memory_limit);
 };
 
 }  // namespace histo

@@ -1,4 +1,7 @@
-"""Seeded truncations and byte changes of valid files. HISTO_DAMAGED_FILES and HISTO_DAMAGE_SEED widen the search."""
+"""Seeded truncations and byte changes of valid files.
+
+HISTO_DAMAGED_FILES and HISTO_DAMAGE_SEED widen the search.
+"""
 
 import os
 import subprocess
@@ -26,6 +29,7 @@ def valid_files(rng):
         "progressive.jpg": pillow(rgb, "JPEG", progressive=True),
         "restarts.jpg": pillow(gray * 16, "JPEG", restart_marker_blocks=2, optimize=True),
         "cmyk.jpg": pillow(Image.fromarray(rgb).convert("CMYK"), "JPEG"),
+        "long.jpg": pillow(noise(rng, (3000, 16)), "JPEG", quality=100),  # longer than a reader's window
         "rgb.png": png(rgb, 8, piece=500),
         "interlaced.png": png(deep[0], 16, interlaced=True),
         "palette.png": pillow(indexed, "PNG", transparency=3),

@@ -7,7 +7,7 @@ import zlib
 
 import numpy as np
 import pytest
-from image_files import count, noise, pillow, png_file, reason, tiff, with_tags
+from image_files import assert_counts, count, noise, pillow, png_file, read_back, reason, tiff, with_tags
 
 
 def black_png(side):
@@ -17,8 +17,11 @@ def black_png(side):
 
 
 def peak_mebibytes(histo, *arguments):
-    """Of a run that must succeed. A fresh interpreter starts it, so that it does not inherit this process's peak."""
-    script = "import os,sys; p=os.spawnv(os.P_NOWAIT,sys.argv[1],sys.argv[1:]); _,s,u=os.wait4(p,0); print(s,u.ru_maxrss)"
+    """Of a run that must succeed. A fresh interpreter starts it, or it would inherit this one's peak."""
+    script = (
+        "import os, sys; child = os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]);"
+        "_, status, use = os.wait4(child, 0); print(status, use.ru_maxrss)"
+    )
     done = subprocess.run(
         [sys.executable, "-Sc", script, *histo.command(*arguments)], cwd=histo.folder, capture_output=True
     )
@@ -43,6 +46,29 @@ def test_a_bin_past_32_bits(histo, format):
         data = tiff(tiles, shape=(side, side), dtype="u1", tile=(1024, 1024), compression="zlib")
     (channel,) = count(histo, data)["groups"][0]["channels"]
     assert channel["histogram"][0] == channel["count"] == 4_295_098_369
+
+
+@pytest.mark.parametrize(
+    ("format", "options"),
+    [
+        ("JPEG", {"quality": 100, "subsampling": 0}),
+        ("PNG", {"compress_level": 1}),
+        ("TIFF", {}),
+        ("BMP", {}),
+        ("PPM", {}),
+    ],
+)
+def test_large_files_stream_under_a_small_limit(histo, rng, format, options):
+    data = pillow(noise(rng, (2000, 800, 3)), format, **options)
+    assert len(data) > 4 << 20  # smaller files are read whole
+    assert_counts(histo, data, "rgb8", read_back(data), "--max-image-memory=64K")
+    assert "ends early" in reason(histo, data[: len(data) * 19 // 20])
+
+
+def test_a_compressed_strip_streams_under_a_small_limit(histo, rng):
+    pixels = np.tile(noise(rng, 500), (4000, 1))
+    data = tiff(pixels, compression="zlib", rowsperstrip=4000)
+    assert_counts(histo, data, "gray8", pixels, "--max-image-memory=1M")
 
 
 def test_headers_past_the_memory_limit(histo):
