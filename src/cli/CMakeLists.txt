@@ -1,11 +1,8 @@
-if(NOT TARGET histo_pipeline)
-  return()
-endif()
-
 find_package(CLI11 REQUIRED)
 
 histo_library(histo_cli
   SOURCES
+    analysis_commands.cpp
     bench_command.cpp
     cli.cpp
     command_line.cpp
@@ -15,6 +12,7 @@ histo_library(histo_cli
     options.cpp
     progress_bar.cpp
     signals.cpp
+    store_commands.cpp
     values.cpp
   PRIVATE histo_bench histo_job histo_gpu CLI11::CLI11)
 set_source_files_properties(cli.cpp PROPERTIES COMPILE_DEFINITIONS HISTO_VERSION="${PROJECT_VERSION}")

@@ -27,6 +27,11 @@ struct Command {
 };
 
 constexpr std::array kCommands{
+    Command{"show", show_command, "Print a saved result"},
+    Command{"merge", merge_command, "Join the stores of shards into one"},
+    Command{"compare", compare_command, "Measure how two datasets differ"},
+    Command{"audit", audit_command, "List blank, dark, odd and duplicate images"},
+    Command{"report", report_command, "Write one HTML page about a dataset, or two"},
     Command{"bench", bench_command, "Measure the modes, the GPU and its bus"},
     Command{"devices", devices_command, "List the CPU and the GPUs that histo can use"},
 };

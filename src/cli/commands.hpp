@@ -16,6 +16,11 @@ using Arguments = std::span<const std::string>;
 
 int bench_command(Arguments arguments);
 int count_command(Arguments arguments);
+int show_command(Arguments arguments);
+int merge_command(Arguments arguments);
+int compare_command(Arguments arguments);
+int audit_command(Arguments arguments);
+int report_command(Arguments arguments);
 int devices_command(Arguments arguments);
 
 // The commands and what each does, for the main help.

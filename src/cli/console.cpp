@@ -17,6 +17,8 @@ namespace {
 
 constexpr size_t kMostNotesOnATerminal = 20;
 
+}  // namespace
+
 void say_notes(std::string_view kind, const std::vector<FileNote>& notes) {
   const size_t shown =
       ::isatty(STDERR_FILENO) != 0 ? std::min(notes.size(), kMostNotesOnATerminal) : notes.size();
@@ -25,8 +27,6 @@ void say_notes(std::string_view kind, const std::vector<FileNote>& notes) {
     say(fmt::format("{}: and {} more, which --json lists", kind, with_commas(notes.size() - shown)));
   }
 }
-
-}  // namespace
 
 void print(std::string_view text) { write_all(STDOUT_FILENO, text, "to stdout"); }
 
@@ -41,6 +41,7 @@ int exit_code_of(const Result& result) {
 
 int present(const Summary& summary, bool as_json) {
   const Result& result = summary.result;
+  for (const std::string& note : summary.notes) say(note);
   say_notes("warning", result.warnings);
   say_notes("failed", result.failed);
   const bool any_wide = std::ranges::any_of(result.groups, &PixelFormat::is_wide, &Group::format);

@@ -12,6 +12,8 @@ void print(std::string_view text);
 void print_aside(std::string_view text);
 // One line to stderr, made printable.
 void say(std::string_view message);
+// A line a file; on a terminal, only the first few.
+void say_notes(std::string_view kind, const std::vector<FileNote>& notes);
 
 // Prints the JSON or the table, names the bad files, and returns the exit code.
 int present(const Summary& summary, bool as_json);

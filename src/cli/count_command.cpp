@@ -46,6 +46,8 @@ CountArguments parse(Arguments arguments) {
   line.option("--shard", "I/N", "Take share I (from 0) of N of the input",
               [&](Text text) { inputs.shard = parse_shard(text); });
   line.section("Output");
+  line.option("-o,--output", "FILE", "Save to a store (SQLite), or bring it up to date",
+              [&](Text text) { parsed.job.store = text; });
   add_view_options(line, parsed.job.views, parsed.as_json);
   line.flag("--profile", "Print where the time went, on stderr", parsed.profile);
   line.option("--trace", "FILE.json", "Write a timeline for Perfetto",

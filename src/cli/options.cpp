@@ -20,7 +20,7 @@ void add_limits(CommandLine& line, Limits& limits) {
 
 }  // namespace
 
-void add_count_options(CommandLine& line, CountOptions& options) {
+void add_sample_options(CommandLine& line, CountOptions& options) {
   line.section("What is counted");
   line.option("--color", "MODE", "native (default), rgb, gray, or index for masks", [&](Text text) {
     options.color = parse_choice<ColorMode>(text, {{"native", ColorMode::native},
@@ -31,6 +31,10 @@ void add_count_options(CommandLine& line, CountOptions& options) {
   line.option("--ignore", "V", "Leave this value out of every channel; repeatable",
               [&](Text text) { options.ignore.push_back(parse_number(text)); });
   line.flag("--keep-nodata", "Count a file's own nodata value", options.keep_nodata);
+}
+
+void add_count_options(CommandLine& line, CountOptions& options) {
+  add_sample_options(line, options);
   line.option("--bins", "N", "Even bins, over --range or the type's range", [&](Text text) {
     options.bins = static_cast<uint32_t>(parse_whole(text, 1, EvenBins::kMaxCount));
   });

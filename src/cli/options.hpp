@@ -7,6 +7,9 @@
 
 namespace histo::cli {
 
+// Which samples are counted.
+void add_sample_options(CommandLine& line, CountOptions& options);
+// Those, and the bins.
 void add_count_options(CommandLine& line, CountOptions& options);
 void add_run_options(CommandLine& line, RunOptions& run);
 // Goes on with the current section.

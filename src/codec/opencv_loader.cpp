@@ -16,6 +16,7 @@ namespace fs = std::filesystem;
 
 struct Module {
   OpenCvDecode decode = nullptr;
+  OpenCvThumbnail thumbnail = nullptr;
   std::string problem = "which is not installed";
 };
 
@@ -39,6 +40,7 @@ Module load() {
     if (std::error_code ignored; !fs::exists(path, ignored)) continue;
     if (void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
       module.decode = reinterpret_cast<OpenCvDecode>(dlsym(handle, "histo_opencv_decode_1"));
+      module.thumbnail = reinterpret_cast<OpenCvThumbnail>(dlsym(handle, "histo_opencv_thumbnail_1"));
     }
     if (module.decode != nullptr) break;
     module.problem = fmt::format("which does not load: {}", dlerror());
@@ -46,10 +48,17 @@ Module load() {
   return module;
 }
 
+const Module& loaded_module() {
+  static const Module module = load();
+  return module;
+}
+
 }  // namespace
 
+OpenCvThumbnail load_opencv_thumbnailer() { return loaded_module().thumbnail; }
+
 OpenCvDecode load_opencv_module(std::string_view format) {
-  static const Module module = load();
+  const Module& module = loaded_module();
   if (module.decode == nullptr) {
     throw FileError(
         fmt::format("{} needs histo's OpenCV module ({}), {}", format, HISTO_MODULE_NAME, module.problem));

@@ -1,7 +1,9 @@
-if(NOT TARGET histo_pipeline)
-  return()
-endif()
-
 histo_library(histo_job
-  SOURCES count.cpp views.cpp
-  PUBLIC histo_pipeline histo_result)
+  SOURCES
+    count.cpp
+    dataset.cpp
+    make_report.cpp
+    saved.cpp
+    thumbnails.cpp
+    views.cpp
+  PUBLIC histo_pipeline histo_result histo_store)

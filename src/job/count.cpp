@@ -1,11 +1,37 @@
 #include "job/count.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
+#include <filesystem>
 
 #include "core/even_bins.hpp"
+#include "result/store_update.hpp"
 
 namespace histo {
+namespace {
+
+namespace fs = std::filesystem;
+
+Result scan_and_save(const std::string& path, ScanRequest request) {
+  const auto start = std::chrono::steady_clock::now();
+  const bool existed = fs::exists(fs::symlink_status(path));
+  auto store = Store::open_to_write(path, request.counting, path);
+  // A scan that opened the store as one of its files would also, on closing it, give up the lock.
+  const std::string target = fs::canonical(path);
+  request.inputs.own_files.insert(request.inputs.own_files.end(), {path, target, target + "-journal"});
+  try {
+    Result result = scan_into(*store, std::move(request));
+    store.reset();
+    result.run.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return result;
+  } catch (const Error&) {
+    if (std::error_code ignored; !existed && store->is_empty()) fs::remove(path, ignored);
+    throw;
+  }
+}
+
+}  // namespace
 
 CountOptions checked(CountOptions options) {
   std::erase_if(options.ignore, [](long double value) { return !std::isfinite(value); });  // never counted
@@ -15,13 +41,24 @@ CountOptions checked(CountOptions options) {
   return options;
 }
 
+Result scan_into(Store& store, ScanRequest request) {
+  const Shard shard = request.inputs.shard;
+  StoreUpdate update(store,
+                     {request.counting, request.run.limits, shard.index, shard.count, fs::current_path()});
+  request.sinks.push_back(&update);
+  if (update.knows_files()) request.cache = &update;
+  Result result = scan(request);
+  update.finish();
+  return result;
+}
+
 Summary count(CountJob job) {
   ScanRequest& request = job.scan;
   request.counting = checked(request.counting);
   OpenViews views(job.views, request.counting);
   std::ranges::copy(views.sinks(), std::back_inserter(request.sinks));
   std::ranges::copy(views.paths(), std::back_inserter(request.inputs.own_files));
-  return views.finish(scan(request));
+  return views.finish(job.store ? scan_and_save(*job.store, request) : scan(request));
 }
 
 }  // namespace histo

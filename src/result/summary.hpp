@@ -20,6 +20,7 @@ struct FolderResult {
 struct Summary {
   Result result;
   std::optional<std::vector<FolderResult>> folders;  // when asked for
+  std::vector<std::string> notes;                    // for the user, about the stores that it came from
 };
 
 }  // namespace histo

@@ -1,0 +1,190 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+
+#include "cli/console.hpp"
+#include "cli/options.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/values.hpp"
+#include "job/make_report.hpp"
+#include "result/compare.hpp"
+#include "result/text.hpp"
+
+namespace histo::cli {
+namespace {
+
+using Text = const std::string&;
+
+constexpr size_t kRowsARule = 10;
+
+// The options for datasets that are not stores, and so are counted first.
+void add_scan_options(CommandLine& line, ScanRequest& request) {
+  add_sample_options(line, request.counting);
+  add_run_options(line, request.run);
+}
+
+Rule rule_named(const std::string& name) {
+  std::vector<std::string_view> names;
+  for (const RuleFacts& facts : kRules) {
+    if (facts.name == name) return facts.rule;
+    names.push_back(facts.name);
+  }
+  throw UsageError(fmt::format("choose among {}", fmt::join(names, ", ")));
+}
+
+void add_audit_options(CommandLine& line, AuditOptions& options) {
+  line.section("Rules (each flags an image if...)");
+  for (const RuleFacts& facts : kRules) {
+    if (!facts.threshold) continue;
+    line.option(fmt::format("--{}", facts.name), "X",
+                fmt::format("{} ({})", fmt::format(fmt::runtime(facts.meaning), "X"), *facts.threshold),
+                [&](Text text) { options.thresholds[index_of(facts.rule)] = parse_threshold(text); });
+  }
+  line.section("Choice of rules");
+  line.option("--only", "RULE,...", "Those above, failed, identical or equal-histograms", [&](Text text) {
+    if (options.left_out.none()) options.left_out.set();
+    std::istringstream names(text);
+    for (std::string name; std::getline(names, name, ',');)
+      options.left_out.reset(index_of(rule_named(name)));
+  });
+  line.option("--scale", "BLACK:WHITE", "For samples of more than 8 bits (from the data)", [&](Text text) {
+    const ValueRange scale = parse_range(text);
+    if (!std::isnormal(scale.high - scale.low) || scale.low > scale.high)
+      throw UsageError("black must be below white");
+    options.scale = scale;
+  });
+}
+
+std::vector<Dataset> open_with_progress(std::span<const std::string> paths, ScanRequest& request) {
+  const ProgressBar progress(request);
+  return open_datasets(paths, request);
+}
+
+// Says the datasets' notes, and gives the exit code that they call for.
+int account_for(std::span<const Dataset> datasets) {
+  int exit_code = kExitFine;
+  for (const Dataset& dataset : datasets) {
+    for (const std::string& note : dataset.notes) say(note);
+    say_notes("warning", dataset.survey.result.warnings);
+    exit_code = std::max(exit_code, exit_code_of(dataset.survey.result));
+  }
+  return exit_code;
+}
+
+std::string formats_text(const Survey& survey) {
+  std::vector<std::string> names;
+  for (const Group& group : survey.result.groups) names.push_back(group.format.name());
+  return fmt::format("{} has {}", survey.name, fmt::join(names, ", "));
+}
+
+std::string path_list(const Audit& found, char separator) {
+  const bool on_terminal = ::isatty(STDOUT_FILENO) != 0;
+  std::string text;
+  for (const std::string_view path : audit_paths(found)) {
+    if (path.find(separator) != std::string_view::npos) {
+      throw Error(fmt::format("the name {} has a line break: use --null and xargs -0", path));
+    }
+    if (path.starts_with('-')) text += "./";  // or the next program would take it for an option
+    text.append(on_terminal ? printable(path) : path).push_back(separator);
+  }
+  return text;
+}
+
+}  // namespace
+
+int compare_command(Arguments arguments) {
+  ScanRequest request;
+  bool as_json = false;
+  std::optional<double> limit;
+  CommandLine line("histo compare [OPTIONS] A B",
+                   "Measure how two datasets differ. Each is a store, a folder or an archive.",
+                   "Examples:\n"
+                   "  histo compare train/ val/\n"
+                   "  histo compare last-week.db incoming/ --fail-above 0.02");
+  line.flag("--json", "Print JSON in place of the table", as_json);
+  line.option("--fail-above", "X", "Exit 4 if a channel's pooled Wasserstein distance exceeds X",
+              [&](Text text) { limit = parse_threshold(text); });
+  add_scan_options(line, request);
+  const std::vector<std::string> paths = line.parse(arguments);
+  if (paths.size() != 2) throw UsageError("name two stores, folders or archives");
+
+  const std::vector<Dataset> sides = open_with_progress(paths, request);
+  const int exit_code = account_for(sides);
+  for (const Dataset& side : sides) {
+    say_notes("failed", side.survey.result.failed);
+    require_images(side);
+  }
+  const Comparison comparison = compare(sides[0].survey, sides[1].survey);
+  const std::optional<double> largest = comparison.largest_distance();
+  if (!largest) {
+    throw Error(fmt::format("no format in common: {}, and {}; --color=rgb joins formats of one depth",
+                            formats_text(sides[0].survey), formats_text(sides[1].survey)));
+  }
+  print(as_json ? comparison_json(comparison) : comparison_text(comparison));
+  if (!limit || *largest <= *limit) return exit_code;
+  say(fmt::format("a Wasserstein distance of {:.4g} is above {}", *largest, *limit));
+  return kExitAboveLimit;
+}
+
+int audit_command(Arguments arguments) {
+  ScanRequest request;
+  AuditOptions options;
+  bool as_json = false;
+  bool all = false;
+  bool as_paths = false;
+  bool with_nulls = false;
+  CommandLine line("histo audit [OPTIONS] X",
+                   "List the suspect images of a store, a folder or an archive. Nothing is deleted.",
+                   "Examples:\n"
+                   "  histo audit run.db --dark 0.1\n"
+                   "  histo audit images/ --only failed,blank --null | xargs -0 mv -t rejects/");
+  line.flag("--json", "Print all findings as JSON", as_json);
+  line.flag("--all", "List all findings, not only the worst ten of a rule", all);
+  line.flag("--paths", "Print bare paths; of duplicates, all but the first", as_paths);
+  line.flag("-0,--null", "The same, each ending in a zero byte, for xargs -0", with_nulls);
+  add_audit_options(line, options);
+  add_scan_options(line, request);
+  const std::vector<std::string> paths = line.parse(arguments);
+  if (paths.size() != 1) throw UsageError("name one store, folder or archive");
+  if (as_json && (as_paths || with_nulls)) throw UsageError("choose either --json or bare paths");
+
+  const std::vector<Dataset> datasets = open_with_progress(paths, request);
+  const int exit_code = account_for(datasets);
+  const Audit found = audit(*datasets[0].store, datasets[0].survey, options, request.cancel);
+  if (as_paths || with_nulls) {
+    print(path_list(found, with_nulls ? '\0' : '\n'));
+  } else {
+    print(as_json ? audit_json(found) : audit_text(found, all ? SIZE_MAX : kRowsARule));
+  }
+  require_images(datasets[0]);
+  return exit_code;
+}
+
+int report_command(Arguments arguments) {
+  ScanRequest request;
+  AuditOptions options;
+  std::string output;
+  CommandLine line("histo report [OPTIONS] X [Y] -o FILE.html",
+                   "Write one page about a store, a folder or an archive, or about two.",
+                   "Examples:\n"
+                   "  histo report run.db -o report.html\n"
+                   "  histo report train/ val/ -o report.html");
+  line.option("-o,--output", "FILE.html", "The page to write", [&](Text text) { output = text; });
+  add_audit_options(line, options);
+  add_scan_options(line, request);
+  const std::vector<std::string> paths = line.parse(arguments);
+  if (output.empty()) throw UsageError("name the page to write with -o");
+
+  ProgressBar progress(request);
+  const std::vector<Dataset> datasets = make_report(paths, output, request, options);
+  progress.wipe();
+  const int exit_code = account_for(datasets);
+  say(fmt::format("wrote {}{}", output,
+                  exit_code == kExitSomeFailed ? ", which lists the files that failed" : ""));
+  return exit_code;
+}
+
+}  // namespace histo::cli

@@ -1,0 +1,96 @@
+#pragma once
+
+// The little of SQLite that the store needs. Every fault is an Error that names the file.
+
+#include <concepts>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace histo::sql {
+
+struct Blob {
+  std::string_view bytes;
+};
+
+// Text if it is UTF-8 and a blob if not, since other programs choke on text that is not.
+struct Name {
+  std::string_view bytes;
+};
+
+// For one thread at a time.
+class Database {
+ public:
+  // An empty path makes a temporary database. Messages call it `name`.
+  Database(const std::string& path, std::string name, bool may_create);
+
+  void execute(const std::string& statements);
+  int64_t integer(const std::string& query);
+  const std::string& name() const { return name_; }
+
+ private:
+  friend class Statement;
+  struct Close {
+    void operator()(sqlite3* handle) const;
+  };
+
+  void check(int status) const;
+
+  std::string name_;
+  std::unique_ptr<sqlite3, Close> handle_;
+};
+
+class Statement {
+ public:
+  Statement(Database& database, const std::string& text);
+
+  // Starts over with these parameters, which must live until the last step().
+  template <typename... Values>
+  Statement& with(const Values&... values) {
+    reset();
+    [[maybe_unused]] int index = 0;
+    (bind(++index, values), ...);
+    return *this;
+  }
+
+  template <typename... Values>
+  void run(const Values&... values) {
+    with(values...).step();
+  }
+
+  // Whether there is another row.
+  bool step();
+
+  bool is_null(int column) const;
+  int64_t integer(int column) const;
+  double real(int column) const;
+  std::string_view bytes(int column) const;  // valid until the next step
+
+ private:
+  struct Finalize {
+    void operator()(sqlite3_stmt* handle) const;
+  };
+
+  void reset();
+  void bind(int index, std::nullopt_t);
+  void bind(int index, int64_t value);
+  void bind(int index, double value);
+  void bind(int index, std::string_view text);
+  void bind(int index, Blob blob);
+  void bind(int index, Name name);
+  void bind(int index, std::integral auto value) { bind(index, static_cast<int64_t>(value)); }
+  template <typename Value>
+  void bind(int index, const std::optional<Value>& value) {
+    value ? bind(index, *value) : bind(index, std::nullopt);
+  }
+
+  Database& database_;
+  std::unique_ptr<sqlite3_stmt, Finalize> handle_;
+};
+
+}  // namespace histo::sql

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "result/store.hpp"
+
+namespace histo {
+
+// Copies the parts' files into an empty store, in the order of their paths. A file that is in several parts
+// is taken from the one that saw its latest version. Returns how many repeats were left out.
+uint64_t merge_stores(std::span<const std::unique_ptr<Store>> parts, Store& into,
+                      const std::atomic<bool>* cancel);
+
+}  // namespace histo
