@@ -1,5 +1,7 @@
 #include "job/count.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cmath>
@@ -43,6 +45,13 @@ CountOptions checked(CountOptions options) {
 
 Result scan_into(Store& store, ScanRequest request) {
   const Shard shard = request.inputs.shard;
+  // Going on would drop the other shard's files. The likely cause is one store's name for a whole job array.
+  if (const StoreSettings& held = store.settings();
+      !store.is_empty() && shard.count > 1 &&
+      (held.shard_index != shard.index || held.shard_count != shard.count)) {
+    throw Error(fmt::format("{} holds shard {}/{}: give each shard a store of its own", store.name(),
+                            held.shard_index, held.shard_count));
+  }
   StoreUpdate update(store,
                      {request.counting, request.run.limits, shard.index, shard.count, fs::current_path()});
   request.sinks.push_back(&update);

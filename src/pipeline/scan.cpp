@@ -50,7 +50,7 @@ class Scan {
  public:
   Scan(const ScanRequest& request, const DeviceFactory& factory)
       : request_(request),
-        inputs_(list_inputs(request.inputs, request.run.limits), request.timeline),
+        inputs_(list_inputs(request.inputs, request.run.limits, request.cancel), request.timeline),
         context_(request, factory),
         tally_(request.counting) {}
 

@@ -128,7 +128,7 @@ class Auditor : public RecordSink {
   void judge_sizes() {
     const auto side = [](const ImageFacts& image) { return std::sqrt(1.0 * image.width * image.height); };
     const auto aspect = [](const ImageFacts& image) {
-      return 1.0 * image.width / std::max(image.height, 1U);
+      return 1.0 * std::max(image.width, image.height) / std::max(std::min(image.width, image.height), 1U);
     };
     const auto times = [](double a, double b) { return std::max(a, b) / std::min(a, b); };
     const double usual_side = median_of(survey_.images, side);

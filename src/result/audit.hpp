@@ -49,7 +49,7 @@ constexpr std::array kRules{
               0, true},
     RuleFacts{Rule::odd_size, "odd-size", "the side is at least {} times the median's, or that much less", 3},
     RuleFacts{Rule::odd_aspect, "odd-aspect",
-              "width over height is at least {} times the median's, or that much less", 3},
+              "the long side over the short is at least {} times the median's, or that much less", 2.5},
     RuleFacts{Rule::rare_size, "rare-size", "at least {} of the images share another size", 0.9},
     RuleFacts{Rule::odd_format, "odd-format", "the format is at most {} times as common as the commonest",
               0.25, true},

@@ -30,7 +30,8 @@ class MemberCopy : public ByteSource {
 // The start of a member too large to unpack: enough to skip it, like any other file, if it is no image.
 class OversizedMember : public ByteSource {
  public:
-  static constexpr size_t kHeadBytes = 4096;
+  // No less than the pipeline reads of a file before it knows the kind.
+  static constexpr size_t kHeadBytes = size_t{1} << 20;
 
   OversizedMember(Bytes start, uint64_t size)
       : head_(start.begin(), start.begin() + std::min(start.size(), kHeadBytes)), size_(size) {}

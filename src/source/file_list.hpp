@@ -1,7 +1,6 @@
 #pragma once
 
-#include <cstdio>
-#include <memory>
+#include <atomic>
 #include <optional>
 #include <string>
 
@@ -10,20 +9,25 @@ namespace histo {
 // Paths, one a line, read as they arrive. Both methods throw Error.
 class FileList {
  public:
-  explicit FileList(const std::string& path);  // "-" is stdin
+  // "-" is stdin. Waiting for more ends with Cancelled once `cancel`, if there is one, is true.
+  FileList(const std::string& path, const std::atomic<bool>* cancel);
+  ~FileList();
+  FileList(const FileList&) = delete;
+  FileList& operator=(const FileList&) = delete;
 
   std::optional<std::string> next();
 
  private:
-  struct Close {
-    void operator()(std::FILE* stream) const;
-  };
-
   std::string read_line();
+  void read_more();
   [[noreturn]] void refuse(const std::string& problem) const;
 
   std::string name_;
-  std::unique_ptr<std::FILE, Close> stream_;
+  const std::atomic<bool>* cancel_;
+  int descriptor_;
+  std::string buffer_;
+  size_t used_ = 0;
+  bool at_end_ = false;
 };
 
 }  // namespace histo

@@ -27,12 +27,13 @@ struct Root {
 
 class DatasetLister : public Lister {
  public:
-  DatasetLister(const InputSpec& spec, const Limits& limits) : spec_(spec), limits_(limits) {
+  DatasetLister(const InputSpec& spec, const Limits& limits, const std::atomic<bool>* cancel)
+      : spec_(spec), limits_(limits) {
     for (const std::string& path : spec.paths) {
       struct stat status {};
       if (::stat(path.c_str(), &status) != 0) throw Error(path + ": " + system_reason());
     }
-    if (spec.files_from) list_.emplace(*spec.files_from);
+    if (spec.files_from) list_.emplace(*spec.files_from, cancel);
   }
 
   std::optional<Input> next() override {
@@ -108,9 +109,10 @@ class DatasetLister : public Lister {
 
 }  // namespace
 
-std::unique_ptr<Lister> list_inputs(const InputSpec& spec, const Limits& limits) {
+std::unique_ptr<Lister> list_inputs(const InputSpec& spec, const Limits& limits,
+                                    const std::atomic<bool>* cancel) {
   if (spec.shard.index >= spec.shard.count) throw UsageError("a shard I/N needs I from 0 to N - 1");
-  return std::make_unique<DatasetLister>(spec, limits);
+  return std::make_unique<DatasetLister>(spec, limits, cancel);
 }
 
 }  // namespace histo

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -32,7 +33,8 @@ class Lister {
   virtual std::optional<Input> next() = 0;
 };
 
-// Throws Error if one of `spec.paths`, or the list, does not exist.
-std::unique_ptr<Lister> list_inputs(const InputSpec& spec, const Limits& limits);
+// Throws Error if one of `spec.paths`, or the list, does not exist. `cancel` ends a wait for the list.
+std::unique_ptr<Lister> list_inputs(const InputSpec& spec, const Limits& limits,
+                                    const std::atomic<bool>* cancel = nullptr);
 
 }  // namespace histo

@@ -135,7 +135,13 @@ def test_audit_values_and_thresholds(histo, save):
     findings = histo.json("audit", "a.png", "--blank=1", "--dark=0.4", "--bright=0")["findings"]
     values = {rule: entries[0]["value"] for rule, entries in findings.items() if entries}
     assert values == pytest.approx(
-        {"blank": np.std([0, 0.2, 0.4, 0.4]), "dark": 0.4, "bright": 0, "clipped": 0.25, "low-information": 1.5}
+        {
+            "blank": np.std([0, 0.2, 0.4, 0.4]),
+            "dark": 0.4,
+            "bright": 0,
+            "clipped": 0.25,
+            "low-information": 1.5,
+        }
     )
     assert histo.json("audit", "a.png", "--dark=0.39", "--only=dark")["findings"] == {"dark": []}
     assert "clipped: 1 file" in histo.run("audit", "a.png").stdout
@@ -148,7 +154,10 @@ def test_audit_of_masks_and_floats(histo, save, rng, tmp_path):
     (tmp_path / "floats").mkdir()
     for name, gain in [("a", 1), ("b", 1), ("dim", 0.1), ("void", np.nan)]:
         tifffile.imwrite(tmp_path / f"floats/{name}.tif", rng.random((40, 40)) * gain * 1e-3 - 2e-4)
-    assert histo.run("audit", "floats", "--only=dark,blank", "--paths").stdout == "floats/dim.tif\nfloats/void.tif\n"
+    assert (
+        histo.run("audit", "floats", "--only=dark,blank", "--paths").stdout
+        == "floats/dim.tif\nfloats/void.tif\n"
+    )
     assert histo.run("audit", "floats", "--only=dark", "--paths", "--scale=0:1").stdout.count("\n") == 3
 
 
@@ -168,7 +177,15 @@ def test_a_report_stands_alone_and_names_stay_text(histo, save, rng, tmp_path):
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "<script" not in page and "<img src=x" not in page and "nan" not in page.split("base64")[0]
     assert all(source.startswith("data:") for source in re.findall(r'(?:src|href)="([^"]*)"', page))
-    for part in ("log scale", "Brightness", "Width", "From A to B", "Findings in B", "data/failed.tif", "B red"):
+    for part in (
+        "log scale",
+        "Brightness",
+        "Width",
+        "From A to B",
+        "Findings in B",
+        "data/failed.tif",
+        "B red",
+    ):
         assert part in page
 
     browser = shutil.which("chromium") or shutil.which("google-chrome")
@@ -176,13 +193,22 @@ def test_a_report_stands_alone_and_names_stay_text(histo, save, rng, tmp_path):
         pytest.skip("no Chromium to open the page in")
     probe = """<script>onload = () => document.body.textContent = JSON.stringify({
       loaded: [...document.images].map(image => image.naturalWidth > 0),
-      captions: [...document.querySelectorAll("figcaption")].map(c => encodeURIComponent(c.firstChild.data)),
+      captions: [...document.querySelectorAll("figcaption")]
+        .map(c => encodeURIComponent(c.firstChild.data)),
       charts: [...document.querySelectorAll("svg")].filter(svg => svg.getBBox().width > 100).length})</script>"""
     # The page forbids scripts, so the probe goes into a copy that does not.
     (tmp_path / "probe.html").write_text(re.sub("<meta http-equiv.*", "", page) + probe, encoding="utf-8")
-    flags = ["--headless", "--no-sandbox", "--disable-background-networking", f"--user-data-dir={tmp_path}/profile"]
+    flags = [
+        "--headless",
+        "--no-sandbox",
+        "--disable-background-networking",
+        f"--user-data-dir={tmp_path}/profile",
+    ]
     dom = subprocess.run(
-        [browser, *flags, "--dump-dom", (tmp_path / "probe.html").as_uri()], capture_output=True, text=True, timeout=120
+        [browser, *flags, "--dump-dom", (tmp_path / "probe.html").as_uri()],
+        capture_output=True,
+        text=True,
+        timeout=120,
     ).stdout
     seen = json.loads(re.search("<body>(.*)</body>", dom)[1])
     assert seen["loaded"] == [True] * len(seen["captions"])

@@ -41,7 +41,11 @@ def test_json_equals_numpy(histo, save, rng, dtype):
 
 @pytest.mark.parametrize(
     ("flags", "bins", "span"),
-    [(["--bins=7"], 7, (0, 255)), (["--range", "-0.1:99"], 256, (-0.1, 99)), (["--bins=3", "--range=9:12"], 3, (9, 12))],
+    [
+        (["--bins=7"], 7, (0, 255)),
+        (["--range", "-0.1:99"], 256, (-0.1, 99)),
+        (["--bins=3", "--range=9:12"], 3, (9, 12)),
+    ],
 )
 def test_bins_equal_numpy(histo, save, rng, flags, bins, span):
     pixels = rng.integers(0, 256, (40, 40), dtype=np.uint8)
@@ -61,9 +65,28 @@ def test_a_channel_without_samples_has_null_statistics(histo, tmp_path):
 
 @pytest.mark.parametrize(
     "flag",
-    "--mode=fast --device=cuda:x --device=cuda:0,0 --device=cuda: --bins=0 --bins=1.5 --range=5:5 --range=1 "
-    "--range=0:inf --shard=2/2 --shard=1 --threads=-1 --batch-bytes=1X --ignore=1,5 --per-image=x.txt "
-    "--plot=x.png --by=size --colour=rgb --max-pixels=0 -".split(),
+    [
+        "--mode=fast",
+        "--device=cuda:x",
+        "--device=cuda:0,0",
+        "--device=cuda:",
+        "--bins=0",
+        "--bins=1.5",
+        "--range=5:5",
+        "--range=1",
+        "--range=0:inf",
+        "--shard=2/2",
+        "--shard=1",
+        "--threads=-1",
+        "--batch-bytes=1X",
+        "--ignore=1,5",
+        "--per-image=x.txt",
+        "--plot=x.png",
+        "--by=size",
+        "--colour=rgb",
+        "--max-pixels=0",
+        "-",
+    ],
 )
 def test_wrong_usage_exits_2(histo, save, flag):
     done = histo.run(save("a.png"), flag, code=2)
@@ -152,7 +175,11 @@ def test_a_full_disk_leaves_the_old_file(histo, save, tmp_path, name):
     save("a.png")
     (tmp_path / name).write_text("old")
     done = histo.run(
-        "a.png", "--per-image", name, code=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99))
+        "a.png",
+        "--per-image",
+        name,
+        code=1,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99)),
     )
     assert "cannot write" in done.stderr
     assert (tmp_path / name).read_text() == "old"

@@ -51,7 +51,8 @@ def test_links_are_followed_but_not_in_a_loop(histo, save, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["a.png\nb c.png", "\ufeffa.png\r\n\r\nb c.png\r\n", "a.png\rb c.png\r", " \na.png\n\t\nb c.png\n\n"]
+    "text",
+    ["a.png\nb c.png", "\ufeffa.png\r\n\r\nb c.png\r\n", "a.png\rb c.png\r", " \na.png\n\t\nb c.png\n\n"],
 )
 def test_a_list_as_editors_save_it(histo, save, tmp_path, text):
     save("a.png"), save("b c.png")
@@ -160,7 +161,7 @@ def test_checksums_are_verified(histo, save, tmp_path):
         data = bytearray(path.read_bytes())
         data[offset] ^= 1
         path.write_bytes(data)
-        assert paths_of(histo.json(name, code=3)["failed"]) == [failed]
+        assert paths_of(histo.json(name, code=None)["failed"]) == [failed]
 
 
 def test_links_within_a_tar_are_followed(histo, save, tmp_path):

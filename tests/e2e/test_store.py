@@ -39,7 +39,9 @@ def data(save, rng, tmp_path):
     return folder
 
 
-@pytest.mark.parametrize("flags", [[], ["--bins=5", "--range=-4:100", "--ignore=0.1", "--ignore=7", "--color=rgb"]])
+@pytest.mark.parametrize(
+    "flags", [[], ["--bins=5", "--range=-4:100", "--ignore=0.1", "--ignore=7", "--color=rgb"]]
+)
 def test_a_store_gives_back_the_run(histo, data, tmp_path, flags):
     fresh = histo.result("data", *flags, "--by=folder", code=3)
     rows = histo.rows("data", *flags, code=3)
@@ -94,7 +96,9 @@ def test_a_store_of_version_1_still_opens(histo, tmp_path):
     result = histo.json("show", "old.db", code=3)
     assert (result["counted"], result["skipped"], len(result["failed"])) == (4, 1, 1)
     found = {
-        group["format"]: [[c[key] for key in ("count", "ignored", "min", "max", "mean")] for c in group["channels"]]
+        group["format"]: [
+            [c[key] for key in ("count", "ignored", "min", "max", "mean")] for c in group["channels"]
+        ]
         for group in result["groups"]
     }
     assert found == {
@@ -174,7 +178,11 @@ def test_a_full_disk_keeps_the_store_usable(histo, save, tmp_path):
     histo.run(*names[:5], "-o", "run.db")
     room = (tmp_path / "run.db").stat().st_size + 20_000
     done = histo.run(
-        "data", "-o", "run.db", code=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+        "data",
+        "-o",
+        "run.db",
+        code=1,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
     )
     assert "run.db" in done.stderr
     resumed = histo.json("data", "-o", "run.db")
@@ -185,6 +193,7 @@ def test_a_full_disk_keeps_the_store_usable(histo, save, tmp_path):
 def test_merged_shards_equal_one_run(histo, data):
     for shard in range(3):
         histo.run("data", f"--shard={shard}/3", "-o", f"{shard}.db", code=None)
+    assert "holds shard 0/3" in histo.run("data", "--shard=1/3", "-o", "0.db", code=1).stderr
     whole = histo.result("data", code=3)
     assert "missing is 1/3" in histo.run("merge", "0.db", "2.db", "-o", "all.db", code=None).stderr
     assert histo.result("merge", "2.db", "all.db", "1.db", "0.db", "-o", "all.db", code=3) == whole
