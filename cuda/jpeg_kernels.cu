@@ -69,7 +69,7 @@ __global__ void __launch_bounds__(jpeg::kTeamSize, 4)
 
 void count_jpegs(const jpeg::Job* jobs, const jpeg::Plan& plan, const jpeg::Memory& memory,
                  cudaStream_t stream, StreamProfile& profile) {
-  jpeg::for_each_stage([&](auto stage) {
+  jpeg::for_each_stage(plan, [&](auto stage) {
     using Stage = decltype(stage);
     static_assert(sizeof(typename Stage::Shared) <= 64 << 10, "Turing's shared memory");
     allow_shared_bytes<run_stage<Stage>>();

@@ -13,10 +13,7 @@ constexpr int32_t kMaxCoefficient = 16383;
 struct IndexBlocks {
   static constexpr const char* kName = "kernel JPEG index";
   static constexpr Split kSplit = kChunks;
-  struct Shared {
-    SliceSum sums[kTeamSize];
-    Chunk chunk;
-  };
+  using Shared = SummedChunk;
 
   struct Indexer : SliceSummer {
     static constexpr uint32_t kDcBias = 1U << (SliceSum::kDcBits - 1);
@@ -51,27 +48,22 @@ struct IndexBlocks {
   HISTO_SHARED void operator()(const Team& team, const Job& job, uint32_t chunk, const Memory& memory,
                                Shared& shared) const {
     if (team.any(job.is_rejected(memory))) return;
+    const uint32_t slices = slices_in_chunk(job, memory, chunk);
+    if (slices == 0) return;
     const uint32_t first = chunk * kSlicesInChunk;
     const uint32_t all_slices = slices_in_image(job, memory);
-    if (first >= all_slices) return;
-    const uint32_t slices = lesser(kSlicesInChunk, all_slices - first);
-
-    const SliceSum before = sum_in_order(team, job.chunk_sums.in(memory), chunk, shared.sums);
-    team.each([&](uint32_t thread) {
-      shared.chunk.load(job, memory, first, slices, thread);
-      shared.sums[thread] = thread < slices ? job.slice_sums.in(memory)[first + thread] : SliceSum{};
-    });
-    team.scan(shared.sums);
+    const SliceSum before = shared.load(team, job, memory, job.chunk_sums.in(memory), chunk);
 
     team.each([&](uint32_t thread) {
       if (thread >= slices) return;
       const uint32_t slice = first + thread;
       const SliceState* entries = job.slice_entries.in(memory);
-      Indexer indexer{{thread == 0 ? before : before + shared.sums[thread - 1]},
+      Indexer indexer{{shared.sum_before(thread, before)},
                       job.block_starts.in(memory),
                       job.frame.blocks(),
                       job.frame.blocks_in_interval};
-      const SliceState exit = walk_slice(job, memory, shared.chunk, first, thread, entries[slice], indexer);
+      const SliceState exit = walk_slice(job, memory, shared.chunk, first, thread, entries[slice],
+                                         job.frame.blocks_in_mcu, indexer);
       if (!indexer.is_regular || (slice + 1 < all_slices && !(exit == entries[slice + 1])))
         job.reject(memory);
     });

@@ -59,6 +59,8 @@ struct Frame {
   Component components[kMaxComponents];
   HuffmanCode codes[kMaxCodes];
 
+  // One DC code and one AC code serve several components.
+  HISTO_SHARED bool blocks_look_alike() const { return code_count == 2 && component_count > 1; }
   HISTO_SHARED uint32_t blocks() const { return mcus_across * mcus_down * blocks_in_mcu; }
   HISTO_SHARED uint32_t intervals() const { return divide_up(blocks(), blocks_in_interval); }
   HISTO_SHARED uint32_t blocks_across(uint32_t c) const { return mcus_across * components[c].mcu_columns; }

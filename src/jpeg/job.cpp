@@ -22,7 +22,9 @@ void Plan::place(Job& job) {
   allot(job.slice_entries, slices);
   allot(job.slice_sums, slices);
   allot(job.chunk_exits, 2 * chunks);
-  allot(job.chunk_sums, chunks);
+  allot(job.synchronised_sums, chunks);
+  job.chunk_sums = job.synchronised_sums;
+  if (frame.blocks_look_alike()) allot(job.chunk_sums, chunks);
   allot(job.block_starts, frame.blocks());
   uint32_t block_groups = 0;
   for (uint32_t c = 0; c < frame.component_count; ++c) {
@@ -37,6 +39,7 @@ void Plan::place(Job& job) {
   teams[kBlockGroups] += block_groups;
   teams[kPixelRuns] += divide_up(divide_up(frame.width, kBlockSide) * frame.height, kRunsInTeam);
   most_codes = std::max(most_codes, frame.code_count);
+  has_alike_blocks |= frame.blocks_look_alike();
 }
 
 }  // namespace histo::jpeg

@@ -121,9 +121,10 @@ struct Job {
   ScratchArray<uint32_t> interval_ends;  // in bits; the last is the stream's end
   ScratchArray<SliceState> slice_entries;
   ScratchArray<SliceSum> slice_sums;
-  ScratchArray<SliceState> chunk_exits;  // two for each chunk: a pass reads one and writes the other
-  ScratchArray<SliceSum> chunk_sums;
-  ScratchArray<BlockStart> block_starts;  // in the order of the stream
+  ScratchArray<SliceState> chunk_exits;      // two for each chunk: a pass reads one and writes the other
+  ScratchArray<SliceSum> synchronised_sums;  // of each chunk
+  ScratchArray<SliceSum> chunk_sums;         // the same array, unless the blocks look alike
+  ScratchArray<BlockStart> block_starts;     // in the order of the stream
   ScratchArray<uint8_t> planes[kMaxComponents];
 
   Frame frame;
@@ -142,6 +143,7 @@ struct Job {
 struct Plan {
   uint32_t teams[kSplits] = {};
   uint32_t most_codes = 0;
+  bool has_alike_blocks = false;
   uint64_t scratch_bytes = 0;
 
   // Gives a job whose frame and file_bytes are set its teams and its scratch memory.

@@ -208,21 +208,22 @@ class Parser {
     return true;
   }
 
-  // Gives the table's index in `frame.codes`.
+  // Gives the table's index in `frame.codes`. Equal tables have one.
   std::optional<uint32_t> use_code(bool is_dc, uint32_t id, Frame& frame) {
     if (id >= kTableIds) return std::nullopt;
-    const uint32_t table = is_dc ? id : kTableIds + id;
-    if (!code_of_table_[table] && !huffman_tables_[table].empty() &&
-        build_code(huffman_tables_[table], is_dc, frame.codes[frame.code_count])) {
-      code_of_table_[table] = frame.code_count++;
+    const Bytes table = huffman_tables_[is_dc ? id : kTableIds + id];
+    for (uint32_t code = 0; code < frame.code_count; ++code) {
+      if (frame.codes[code].is_dc == is_dc && std::ranges::equal(table_of_code_[code], table)) return code;
     }
-    return code_of_table_[table];
+    if (table.empty() || !build_code(table, is_dc, frame.codes[frame.code_count])) return std::nullopt;
+    table_of_code_[frame.code_count] = table;
+    return frame.code_count++;
   }
 
   Bytes frame_header_;
   std::array<Bytes, kTableIds> quantisation_tables_;
   std::array<Bytes, 2 * kTableIds> huffman_tables_;  // DC, then AC
-  std::array<std::optional<uint32_t>, 2 * kTableIds> code_of_table_;
+  std::array<Bytes, kMaxCodes> table_of_code_;
   uint32_t restart_interval_ = 0;
   bool has_jfif_ = false;
   std::optional<uint8_t> adobe_transform_;

@@ -36,6 +36,37 @@ HISTO_SHARED uint32_t slices_in_image(const Job& job, const Memory& memory) {
   return job.interval_ends.in(memory)[job.frame.intervals() - 1] / kSliceBits + 1;
 }
 
+// Zero for a chunk past the end: there are teams for the whole file, and the stream is shorter.
+HISTO_SHARED uint32_t slices_in_chunk(const Job& job, const Memory& memory, uint32_t chunk) {
+  const uint32_t all = slices_in_image(job, memory);
+  return lesser(kSlicesInChunk, all - lesser(all, chunk * kSlicesInChunk));
+}
+
+// A synchronised chunk, and the running sums of its slices.
+struct SummedChunk {
+  SliceSum sums[kTeamSize];
+  Chunk chunk;
+
+  // Gives the sum of the chunks before it.
+  template <typename Team>
+  HISTO_SHARED SliceSum load(const Team& team, const Job& job, const Memory& memory,
+                             const SliceSum* chunk_sums, uint32_t index) {
+    const SliceSum before = sum_in_order(team, chunk_sums, index, sums);
+    const uint32_t first = index * kSlicesInChunk;
+    const uint32_t slices = slices_in_chunk(job, memory, index);
+    team.each([&](uint32_t thread) {
+      chunk.load(job, memory, first, slices, thread);
+      sums[thread] = thread < slices ? job.slice_sums.in(memory)[first + thread] : SliceSum{};
+    });
+    team.scan(sums);
+    return before;
+  }
+
+  HISTO_SHARED SliceSum sum_before(uint32_t slice, const SliceSum& before_chunk) const {
+    return slice == 0 ? before_chunk : before_chunk + sums[slice - 1];
+  }
+};
+
 // Reads the symbols that start in the slice, and gives the state in which the next slice is entered. It tells
 //   visitor.block(component, dc_difference, bit of the first AC symbol)
 //   visitor.interval_end(interval, whether it came between two MCUs and after padding alone)
@@ -43,12 +74,11 @@ HISTO_SHARED uint32_t slices_in_image(const Job& job, const Memory& memory) {
 template <typename Visitor>
 HISTO_SHARED SliceState walk_slice(const Job& job, const Memory& memory, const Chunk& chunk,
                                    uint32_t first_slice, uint32_t column, SliceState entry,
-                                   Visitor& visitor) {
+                                   uint32_t blocks_in_mcu, Visitor& visitor) {
   const Frame& frame = job.frame;
   const PerBlock component_of = frame.component_of;
   const PerBlock dc_code_of = frame.dc_code_of;
   const PerBlock ac_code_of = frame.ac_code_of;
-  const uint32_t blocks_in_mcu = frame.blocks_in_mcu;
   const uint32_t intervals = frame.intervals();
   const uint32_t* interval_ends = job.interval_ends.in(memory);
   const uint32_t origin = (first_slice + column) * kSliceBits;

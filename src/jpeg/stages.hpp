@@ -2,6 +2,7 @@
 
 // The decoder as a whole, for whoever supplies the teams.
 
+#include "jpeg/mcu_places.hpp"
 #include "jpeg/pixels.hpp"
 #include "jpeg/synchronise.hpp"
 #include "jpeg/unstuff.hpp"
@@ -10,11 +11,12 @@ namespace histo::jpeg {
 
 // Calls run(stage) for each stage in order. Each must have finished for all teams before the next begins.
 template <typename Run>
-void for_each_stage(Run run) {
+void for_each_stage(const Plan& plan, Run run) {
   run(BuildLookups{});
   run(MeasureTiles{});
   run(Unstuff{});
   for (uint32_t pass = 0; pass < kSyncPasses; ++pass) run(Synchronise{pass});
+  if (plan.has_alike_blocks) run(PlaceInMcus{});
   run(IndexBlocks{});
   run(TransformBlocks{});
   run(CountPixels{});

@@ -36,11 +36,10 @@ struct Synchronise {
   HISTO_SHARED void operator()(const Team& team, const Job& job, uint32_t chunk, const Memory& memory,
                                Shared& shared) const {
     if (job.is_rejected(memory)) return;
-    const uint32_t first_own = chunk * kSlicesInChunk;
-    const uint32_t all_slices = slices_in_image(job, memory);
-    if (first_own >= all_slices) return;
+    const uint32_t own_slices = slices_in_chunk(job, memory, chunk);
+    if (own_slices == 0) return;
     const uint32_t lead = pass == 0 && chunk != 0 ? kLeadSlices : 0;
-    const Span span{first_own - lead, lead, lead + lesser(kSlicesInChunk, all_slices - first_own)};
+    const Span span{chunk * kSlicesInChunk - lead, lead, lead + own_slices};
     SliceState* entries = job.slice_entries.in(memory) + span.first;
     SliceState* chunk_exits = job.chunk_exits.in(memory);
     const uint32_t now = 2 * chunk + pass % 2;
@@ -71,7 +70,7 @@ struct Synchronise {
     team.scan(shared.sums);
     team.one([&] {
       chunk_exits[now] = shared.entries[span.slices];
-      job.chunk_sums.in(memory)[chunk] = shared.sums[kTeamSize - 1];
+      job.synchronised_sums.in(memory)[chunk] = shared.sums[kTeamSize - 1];
     });
   }
 
@@ -79,6 +78,7 @@ struct Synchronise {
   template <typename Team>
   HISTO_SHARED static void settle(const Team& team, const Job& job, Span span, const Memory& memory,
                                   Shared& shared) {
+    const uint32_t period = job.frame.blocks_look_alike() ? 1 : job.frame.blocks_in_mcu;
     for (uint32_t round = 0; shared.stale_counts[round % 2] != 0; ++round) {
       const uint32_t stale_count = shared.stale_counts[round % 2];
       uint32_t& next_count = shared.stale_counts[(round + 1) % 2];
@@ -88,7 +88,7 @@ struct Synchronise {
         const uint32_t slice = shared.stale[thread];
         SliceSummer summer;
         shared.exits[slice] =
-            walk_slice(job, memory, shared.chunk, span.first, slice, shared.entries[slice], summer);
+            walk_slice(job, memory, shared.chunk, span.first, slice, shared.entries[slice], period, summer);
         if (slice >= span.lead) job.slice_sums.in(memory)[span.first + slice] = summer.sum;
       });
       team.each([&](uint32_t slice) {

@@ -111,8 +111,10 @@ class Scan {
     job->ring = context_.gpus.choose_ring();
     size_t files =
         pace_of(*job).files_in_next_job(job->ring != nullptr ? job->ring->settings().slot_bytes : 0);
-    // Jobs shrink toward the end, so that the threads finish together.
-    if (status.all_found) files = std::min<size_t>(files, status.waiting / threads + 1);
+    // Every thread gets a share. On the CPU jobs shrink toward the end, so that the threads finish together;
+    // a GPU takes nearly as long for a small batch as for a full one.
+    const uint64_t to_share = job->ring != nullptr ? status.found : status.waiting;
+    if (status.all_found) files = std::min<size_t>(files, to_share / threads + 1);
     job->inputs = inputs_.take(files);
     if (job->inputs.empty()) flow.stop();
     return job;

@@ -73,11 +73,27 @@ TEST(JpegStages, TellRgbByItsIdsWhenNoMarkerDoes) {
   EXPECT_TRUE(is_taken_and_exact(file));
 }
 
-// With one code for all components, nothing tells a slice which block of the MCU it is in.
-TEST(JpegStages, GiveUpOnALongStreamThatNeverSynchronises) {
-  const File file = make_jpeg({.width = 900, .height = 700, .keeps_rgb = true, .quality = 95});
-  ASSERT_TRUE(jpeg::parse_frame(file));
-  EXPECT_FALSE(counts_by_stages(file, ColorMode::native));
+TEST(JpegStages, TakeLongStreamsWithOneCodeForAllComponents) {
+  for (const uint32_t restart_interval : {0, 100}) {
+    for (const int luma_blocks : {1, 2}) {
+      EXPECT_TRUE(is_taken_and_exact(make_jpeg({.width = 900,
+                                                .height = 700,
+                                                .keeps_rgb = true,
+                                                .sampling = {luma_blocks, luma_blocks, 1, 1},
+                                                .quality = 95,
+                                                .restart_interval = restart_interval,
+                                                .seed = 99999})));
+    }
+  }
+}
+
+// Every block is the same two bits, so a wrong guess stays wrong, and each pass puts only one chunk right.
+TEST(JpegStages, SpendOnlyTheirPassesOnAStreamThatNeverSynchronises) {
+  JpegRecipe flat{
+      .width = 3600, .height = 2000, .is_optimised = true, .content = Content::flat, .seed = 123456};
+  EXPECT_TRUE(is_taken_and_exact(make_jpeg(flat)));
+  flat.height *= 2;
+  EXPECT_FALSE(counts_by_stages(make_jpeg(flat), ColorMode::native));
 }
 
 TEST(JpegStages, LeaveOtherKindsToTheCpu) {

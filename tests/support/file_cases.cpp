@@ -71,6 +71,7 @@ TEST_P(EveryRoute, DecodesJpegsOfManyChunks) {
   dataset.add(make_jpeg({.width = 1201, .height = 803, .sampling = {2, 2, 1, 1}, .quality = 95, .seed = 77}));
   dataset.add(
       make_jpeg({.width = 900, .height = 500, .quality = 92, .restart_interval = 57, .seed = 1234567}));
+  dataset.add(make_jpeg({.width = 800, .height = 600, .keeps_rgb = true, .quality = 95, .seed = 31337}));
   dataset.add(make_jpeg({.width = 700, .height = 700, .is_gray = true, .content = Content::noise}));
   dataset.add(make_jpeg({.width = 1500, .height = 1000, .content = Content::flat, .seed = 7654321}));
   EXPECT_EQ(expect_cpu_counts(GetParam(), dataset).run.decoded_on_gpu, on_device(GetParam(), dataset.size()));

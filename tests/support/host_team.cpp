@@ -37,7 +37,7 @@ struct LoopTeam {
 }  // namespace
 
 void count_jpegs_on_host(const jpeg::Job* jobs, const jpeg::Plan& plan, const jpeg::Memory& memory) {
-  jpeg::for_each_stage([&]<typename Stage>(const Stage& stage) {
+  jpeg::for_each_stage(plan, [&]<typename Stage>(const Stage& stage) {
     // No larger than the kernel asks for, and not zero.
     std::vector<uint8_t> shared(jpeg::shared_bytes<Stage>(plan), 0xA5);
     for (uint32_t team = plan.teams[Stage::kSplit]; team-- > 0;) {
