@@ -185,7 +185,8 @@ void readback(const Context& context, Section& section) {
       context.time(each, {.run = [&] { return Sample{host_seconds(count)}; },
                           .spoil = [&] { std::fill_n(counts.get(), histogrammer.counters(), 0); },
                           .is_right = [&] { return resident.dataset().has_totals(totals); }});
-      each.set("read_back_bytes", bytes * (shape.images / batch));
+      const size_t batches = shape.images / batch;
+      each.set("read_back_bytes", bytes * batches);
     });
   };
   const Case& singly = add("each result on its own", 1, Tables::one_an_image);

@@ -33,7 +33,7 @@ struct HostImages {
   std::vector<Group> groups;
   size_t bytes = 0;
 
-  static HostImages of(const Dataset& dataset, HostBytes memory) {
+  static HostImages of(const Dataset& dataset, const HostBytes& memory) {
     dataset.write_to(memory.get());
     return {memory, dataset.views_of(memory.get()), dataset.groups(), dataset.shape().bytes()};
   }

@@ -9,6 +9,7 @@
 
 #include "bench/harness/present.hpp"
 #include "result/chart_text.hpp"
+#include "result/report_parts.hpp"
 #include "result/text.hpp"
 #include "result/text_table.hpp"
 
@@ -110,19 +111,7 @@ std::string csv_text(const std::string& text) {
   return cell.str();
 }
 
-std::string table_html(const Table& table) {
-  const auto cell = [&](std::string_view tag, size_t column, const std::string& text) {
-    const bool is_number = table.columns[column].align == Table::Align::right;
-    return fmt::format("<{0}{1}>{2}</{0}>", tag, is_number ? R"( class="number")" : "", escape(text));
-  };
-  std::string html = "<table>\n<tr>";
-  for (size_t i = 0; i < table.columns.size(); ++i) html += cell("th", i, table.columns[i].heading);
-  for (const Row& row : table.rows) {
-    html += "</tr>\n<tr>";
-    for (size_t i = 0; i < row.size(); ++i) html += cell("td", i, row[i]);
-  }
-  return html + "</tr>\n</table>\n";
-}
+std::string table_html(const Table& table) { return report::html(table, table.rows.size()); }
 
 std::string section_html(const Section& section) {
   constexpr size_t kMostOpenRows = 16;

@@ -28,14 +28,14 @@ void write_trace(std::ostream& out, std::span<const TimelineEvent> events) {
     separator = ",\n";
   };
   std::set<int> processes;
-  std::set<Track> tracks;
+  std::set<uint32_t> threads;
   for (const TimelineEvent& event : events) {
     const Track track = event.track;
     const bool host = track.gpu == Track::kHost;
     if (processes.insert(track.gpu).second) {
       write(name_event("process_name", track, host ? "host" : fmt::format("cuda:{}", track.gpu)));
     }
-    if (tracks.insert(track).second) {
+    if (threads.insert(thread_of(track)).second) {
       write(name_event("thread_name", track, fmt::format("{} {}", host ? "thread" : "stream", track.index)));
     }
     write(fmt::format(R"({{"name":"{}","cat":"{}","ph":"X","pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f}}})",
