@@ -72,13 +72,12 @@ class TiffDecoder : public FormatDecoder {
     std::vector<std::unique_ptr<TiffFile>> files;
     if (part == 0 && first_file_) files.push_back(std::move(first_file_));
     BandWriter out(sink);
-    auto [page, block, blocks_left, pixels] = parts_[part];
-    for (; blocks_left > 0; ++page, block = 0) {
-      TiffBlockReader reader(source_, pages_[page], files);
-      for (const uint64_t end = pages_[page].blocks(); block < end && blocks_left > 0;
-           ++block, --blocks_left) {
-        reader.read(pages_[page].block(block), out);
-      }
+    for (Part left = parts_[part]; left.blocks > 0; ++left.page, left.block = 0) {
+      const TiffPage& page = pages_[left.page];
+      const uint64_t count = std::min(left.blocks, page.blocks() - left.block);
+      TiffBlockReader reader(source_, page, files);
+      for (uint64_t i = 0; i < count; ++i) reader.read(page.block(left.block + i), out);
+      left.blocks -= count;
     }
     out.flush();
   }
