@@ -18,7 +18,12 @@ class BinTable {
   }
 
   void add(const Histogram& histogram) {
-    for (const Bin& bin : histogram) (*this)[bin.key] += bin.count;
+    for (auto bin = histogram.begin(); bin != histogram.end();) {
+      const uint32_t first = bin->key - bin->key % kPageSize;
+      uint64_t* page = &(*this)[first];
+      for (; bin != histogram.end() && bin->key - first < kPageSize; ++bin)
+        page[bin->key - first] += bin->count;
+    }
   }
 
   Histogram histogram() const {
