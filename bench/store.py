@@ -26,6 +26,7 @@ from typing import Any
 @dataclass
 class Run:
     seconds: float  # of the whole process
+    cpu_seconds: float
     peak_mib: float
     output: Path
 
@@ -58,7 +59,7 @@ class Bench:
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode not in (0, 3):
             raise SystemExit(f"exit {process.returncode} from {process.args!r}")
-        return Run(seconds, usage.ru_maxrss / 1024, output)
+        return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output)
 
     def count(self, *arguments: str | Path) -> Run:
         return self.run(*arguments, "--json", *self.flags)
@@ -102,7 +103,8 @@ def kills(bench: Bench) -> None:
     whole = bench.count(data)
     expected = whole.counts()
     moments = random.Random(1)
-    equal, reused = 0, []
+    equal = 0
+    reused: list[int] = []
     while len(reused) < bench.options.kills:
         bench.store.unlink(missing_ok=True)
         command = [bench.options.histo, data, "-o", bench.store, *bench.flags]
@@ -161,7 +163,7 @@ def million(bench: Bench) -> None:
         for name, command in commands.items():
             run = bench.run(*command)
             assert name != "run again" or run.json()["run"]["reused"] == files
-            print(f"  {name:10}{run.seconds:6.2f} s {run.peak_mib:6.0f} MiB", flush=True)
+            print(f"  {name:10}{run.seconds:6.2f} s {run.cpu_seconds:6.1f} s of CPU {run.peak_mib:5.0f} MiB")
         print(f"  the report has {report.stat().st_size / 1e6:.2f} MB")
 
 
@@ -207,7 +209,7 @@ def defects(bench: Bench) -> None:
         planted
     )
     print(
-        f"{len(planted) - len(missed)} of {len(planted)} planted defects found{''.join(f', not {m}' for m in missed)}; "
+        f"{len(planted) - len(missed)} of {len(planted)} planted defects found (missed: {missed}); "
         f"{len(flagged)} of {len(bench.photos)} originals flagged "
         "as dark, bright, blank or low-information"
     )

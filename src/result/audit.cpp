@@ -10,20 +10,20 @@
 namespace histo {
 namespace {
 
-// Makes the median absolute deviation of normal data its standard deviation.
-constexpr double kDeviationsInAMad = 1.4826;
+// For normal data, makes the distance from the median to a quartile the standard deviation.
+constexpr double kDeviationsInAQuartile = 1.4826;
 // Among nearly equal images, a difference that nobody could see is no outlier.
 constexpr double kLeastDeviation = 0.01;
 
 using ImageSet = std::vector<const ImageFacts*>;
 
 template <typename Items, typename Value>
-double median_of(const Items& items, const Value& value_of_item) {
+double quantile_of(const Items& items, const Value& value_of_item, double share) {
   std::vector<double> values(items.size());
   std::ranges::transform(items, values.begin(), value_of_item);
-  const auto middle = values.begin() + static_cast<ptrdiff_t>(values.size() / 2);
-  std::ranges::nth_element(values, middle);
-  return *middle;
+  const auto point = values.begin() + static_cast<ptrdiff_t>(values.size() * share);
+  std::ranges::nth_element(values, point);
+  return *point;
 }
 
 // The sets of two or more images that share a key, by their first image.
@@ -116,10 +116,10 @@ class Auditor : public RecordSink {
 
   void judge_outliers() {
     for (const auto& [format, images] : distances_) {
-      const double usual = median_of(images, &Finding::value);
-      const double mad =
-          median_of(images, [usual](const Finding& image) { return std::abs(image.value - usual); });
-      const double deviation = std::max(kDeviationsInAMad * mad, kLeastDeviation);
+      const double usual = quantile_of(images, &Finding::value, 0.5);
+      // From the nearer half alone, which many bad images cannot inflate and so hide behind.
+      const double quartile = quantile_of(images, &Finding::value, 0.25);
+      const double deviation = std::max(kDeviationsInAQuartile * (usual - quartile), kLeastDeviation);
       for (const Finding& image : images)
         judge(Rule::outlier, *image.image, (image.value - usual) / deviation);
     }
@@ -131,8 +131,8 @@ class Auditor : public RecordSink {
       return 1.0 * std::max(image.width, image.height) / std::max(std::min(image.width, image.height), 1U);
     };
     const auto times = [](double a, double b) { return std::max(a, b) / std::min(a, b); };
-    const double usual_side = median_of(survey_.images, side);
-    const double usual_aspect = median_of(survey_.images, aspect);
+    const double usual_side = quantile_of(survey_.images, side, 0.5);
+    const double usual_aspect = quantile_of(survey_.images, aspect, 0.5);
     std::map<std::pair<uint32_t, uint32_t>, uint64_t> sizes;
     for (const ImageFacts& image : survey_.images) ++sizes[{image.width, image.height}];
     const auto commonest = *std::ranges::max_element(sizes, {}, [](const auto& size) { return size.second; });

@@ -3,10 +3,15 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace histo {
 namespace {
+
+constexpr int kBucketBits = 18;
+
+size_t bucket_of(const std::array<uint64_t, 2>& hash) { return hash[0] >> (64 - kBucketBits); }
 
 bool any_lower(const Limits& now, const Limits& before) {
   return now.image_memory < before.image_memory || now.pixels < before.pixels || now.bands < before.bands;
@@ -17,9 +22,12 @@ bool any_lower(const Limits& now, const Limits& before) {
 StoreUpdate::StoreUpdate(Store& store, StoreSettings settings)
     : settings_(std::move(settings)),
       known_(known_in(store, settings_.limits)),
+      starts_((size_t{1} << kBucketBits) + 1),
       may_write_(known_.empty()),
       changes_{settings_},
       writer_(store) {
+  for (const Known& known : known_) ++starts_[bucket_of(known.path) + 1];
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   changes_.settings->complete = false;
   // Until the scan has ended, the store holds files that passed either set of limits.
   if (knows_files()) changes_.settings->limits = wider_of(settings_.limits, store.settings().limits);
@@ -46,7 +54,10 @@ std::vector<StoreUpdate::Known> StoreUpdate::known_in(Store& store, const Limits
 }
 
 std::span<StoreUpdate::Known> StoreUpdate::known_as(std::string_view path) {
-  const auto found = std::ranges::equal_range(known_, hash_of(path), {}, &Known::path);
+  const PathHash hash = hash_of(path);
+  const size_t bucket = bucket_of(hash);
+  const auto nearby = std::span(known_).subspan(starts_[bucket], starts_[bucket + 1] - starts_[bucket]);
+  const auto found = std::ranges::equal_range(nearby, hash, {}, &Known::path);
   return {found.begin(), found.end()};
 }
 

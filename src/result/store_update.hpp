@@ -43,7 +43,8 @@ class StoreUpdate : public RecordSink, public RecordCache {
   void add(const FileRecord& record, std::span<Known> known, std::optional<StoredFile> packed);
 
   StoreSettings settings_;
-  std::vector<Known> known_;  // sorted by path; one path may have been named twice
+  std::vector<Known> known_;    // sorted by path; one path may have been named twice
+  std::vector<size_t> starts_;  // in known_, by a hash's first bits: a whole search would miss the cache
   int64_t position_ = 0;
   bool may_write_;
   StoreChanges changes_;

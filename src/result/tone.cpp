@@ -11,6 +11,16 @@ namespace {
 constexpr double kShadowShare = 0.02;
 constexpr double kHighlightShare = 0.98;
 
+// n log2 n. Most counts are small, and their logarithms were a tenth of an audit.
+double count_log(uint64_t count) {
+  static const std::vector<double> table = [] {
+    std::vector<double> values(4096);
+    for (uint32_t n = 1; n < values.size(); ++n) values[n] = n * std::log2(n);
+    return values;
+  }();
+  return count < table.size() ? table[count] : count * std::log2(count);
+}
+
 // The value that a quarter of the images reach or pass, so that a few hot pixels do not set the scale.
 template <typename Before>
 double quarter_point(std::vector<double> values, Before before) {
@@ -73,18 +83,21 @@ ToneMeter::Channel ToneMeter::channel_of(const Histogram& histogram) const {
       clipped += value <= black || value >= white ? bin.count : 0;
     }
   }
-  const auto total = static_cast<double>(total_count(histogram));
+  const uint64_t samples = total_count(histogram);
+  const auto total = static_cast<double>(samples);
   const double unit = 1 / total;
   double seen = 0;
   double mean = 0;
   double squares = 0;
+  double count_logs = 0;
   for (int level = 0; level < static_cast<int>(kLevels); ++level) {
     const double share = static_cast<double>(static_cast<int64_t>(counts[level])) * unit;
     channel.cumulative[level] = seen += share;
     mean += share * level;
     squares += share * level * level;
-    if (share > 0) channel.entropy -= share * std::log2(static_cast<float>(share));
+    count_logs += count_log(counts[level]);
   }
+  channel.entropy = std::max(count_log(samples) - count_logs, 0.0) / total;
   channel.spread = std::sqrt(std::max(squares - mean * mean, 0.0)) / (kLevels - 1);
   channel.clipped = static_cast<double>(clipped) / total;
   return channel;

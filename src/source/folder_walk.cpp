@@ -47,11 +47,12 @@ class Folder {
     return Entry{&names_[start], static_cast<unsigned char>(names_[start - 1])};
   }
 
-  // A broken link passes as a file, so that opening it gives the reason.
-  unsigned char type_behind_links(const Entry& entry) const {
+  // A broken link passes as a file, so that opening it gives the reason. Sets `stamp` if that comes for free.
+  unsigned char type_behind_links(const Entry& entry, std::optional<FileStamp>& stamp) const {
     if (entry.type != DT_LNK && entry.type != DT_UNKNOWN) return entry.type;
     struct stat status {};
     if (::fstatat(::dirfd(stream_.get()), entry.name, &status, 0) != 0) return DT_REG;
+    if (S_ISREG(status.st_mode)) stamp = stamp_from(status);
     return IFTODT(status.st_mode);
   }
 
@@ -103,7 +104,7 @@ class FolderWalk : public Lister {
     Input input{open_.back().prefix() + entry.name, root_length_, Input::Kind::skipped};
     if (is_among(input.path, spec_.own_files)) return std::nullopt;
     if (is_hidden(entry.name)) return input;
-    const unsigned char type = open_.back().type_behind_links(entry);
+    const unsigned char type = open_.back().type_behind_links(entry, input.stamp);
     if (type == DT_DIR) return enter(std::move(input));
     if (type == DT_REG) input.kind = Input::Kind::file;
     return input;

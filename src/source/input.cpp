@@ -5,13 +5,13 @@
 namespace histo {
 
 OpenInput open_input(const Input& input) {
-  if (input.member) return {input.member, input.member_stamp};
+  if (input.member) return {input.member, input.stamp.value_or(FileStamp{})};
   const auto file = std::make_shared<const OpenFile>(input.path);
   return {file, file->stamp()};
 }
 
 std::optional<FileStamp> stamp_of(const Input& input) {
-  if (input.member) return input.member_stamp;
+  if (input.stamp) return input.stamp;
   struct stat status {};
   if (::stat(input.path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   return stamp_from(status);

@@ -19,7 +19,7 @@ struct Input {
   Kind kind = Kind::file;
   std::string reason;                        // why it failed, or a note on why it is skipped
   std::shared_ptr<const ByteSource> member;  // an archive member's bytes
-  FileStamp member_stamp;
+  std::optional<FileStamp> stamp;            // of a member, or of a file that the lister had to look at
 
   // Memory that this entry keeps alive, by which the pipeline bounds its look-ahead.
   uint64_t held_bytes() const { return member && member->in_memory() ? member->size() : 0; }

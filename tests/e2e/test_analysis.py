@@ -195,7 +195,8 @@ def test_a_report_stands_alone_and_names_stay_text(histo, save, rng, tmp_path):
       loaded: [...document.images].map(image => image.naturalWidth > 0),
       captions: [...document.querySelectorAll("figcaption")]
         .map(c => encodeURIComponent(c.firstChild.data)),
-      charts: [...document.querySelectorAll("svg")].filter(svg => svg.getBBox().width > 100).length})</script>"""
+      charts: [...document.querySelectorAll("svg")]
+        .filter(svg => svg.getBBox().width > 100).length})</script>"""
     # The page forbids scripts, so the probe goes into a copy that does not.
     (tmp_path / "probe.html").write_text(re.sub("<meta http-equiv.*", "", page) + probe, encoding="utf-8")
     flags = [
