@@ -1,6 +1,7 @@
 if(HISTO_HAS_CUDA)
   histo_library(histo_gpu
     SOURCES
+      array_count.cu
       capacity.cpp
       deep_kernel.cu
       gpu_device.cpp

@@ -3,6 +3,7 @@
 #include "core/error.hpp"
 #include "device/device.hpp"
 #include "device/gpu_info.hpp"
+#include "device/pixel_array.hpp"
 
 namespace histo {
 
@@ -10,6 +11,11 @@ GpuInventory find_gpus() { return {.why_none = "histo was built without CUDA"}; 
 
 std::vector<std::unique_ptr<Device>> open_gpus(const DeviceRequest& /*request*/) {
   throw DeviceError("no usable GPU: " + find_gpus().why_none);
+}
+
+void count_gpu_array(const PixelArray& /*array*/, int /*gpu*/, void* /*stream*/, uint64_t* /*counts*/,
+                     void* /*scratch*/) {
+  throw DeviceError("the array is on a GPU, and " + find_gpus().why_none);
 }
 
 }  // namespace histo

@@ -18,6 +18,3 @@ histo_library(histo_cli
 set_source_files_properties(cli.cpp PROPERTIES COMPILE_DEFINITIONS HISTO_VERSION="${PROJECT_VERSION}")
 # Parsing flags takes no time worth optimising, and CLI11 compiles three times faster this way.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
-
-add_executable(histo main.cpp)
-target_link_libraries(histo PRIVATE histo_cli)

@@ -1,3 +1,3 @@
-#include "cli/cli.hpp"
+#include "api/private.hpp"
 
-int main(int argc, char** argv) { return histo::run_cli(argc, argv); }
+int main(int argc, char** argv) { return histo::detail::run_program(argc, argv); }

@@ -37,6 +37,7 @@ class DatasetLister : public Lister {
   }
 
   std::optional<Input> next() override {
+    if (next_found_ < spec_.found.size()) return spec_.found[next_found_++];
     while (!roots_.empty() || open_next_root()) {
       // Starts the archives that follow, so that several are read at once.
       while (roots_.back().is_archive && roots_.size() < archives_at_once_ && open_next_root()) {
@@ -101,6 +102,7 @@ class DatasetLister : public Lister {
   const InputSpec spec_;
   const Limits limits_;
   const size_t archives_at_once_ = std::clamp(std::thread::hardware_concurrency(), 2U, 8U);
+  size_t next_found_ = 0;
   size_t next_path_ = 0;
   std::optional<FileList> list_;
   std::set<std::string, std::less<>> listed_folders_;

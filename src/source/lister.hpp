@@ -23,6 +23,8 @@ struct InputSpec {
   Shard shard;
   // What this run writes. Should it lie among the inputs, it is no part of the dataset.
   std::vector<std::string> own_files;
+  // Entries of an earlier listing. They come first, just as they are.
+  std::vector<Input> found;
 };
 
 // Yields a dataset's entries in a fixed order. For one thread at a time.

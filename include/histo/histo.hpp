@@ -1,0 +1,104 @@
+#pragma once
+
+// histo: exact histograms and statistics of image datasets. This is the library's whole interface.
+//
+// Wrong options or arguments throw std::invalid_argument, and other faults std::runtime_error. A bad image
+// file is no fault: it is listed in the result. Any number of threads may call these functions at once.
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#define HISTO_API __attribute__((visibility("default")))
+
+namespace histo {
+
+namespace detail {
+struct OptionsState;
+struct CountsState;
+}  // namespace detail
+
+class HISTO_API Options {
+ public:
+  Options();
+
+  // Takes the program's flags without their dashes, and values as they would be typed:
+  // set("color", "rgb"), set("range", "0:1"), set("keep-nodata", "true"), set("device", "cuda:0").
+  Options& set(const std::string& name, const std::string& value);
+  // Called as files are finished, on any thread but one at a time. `found` grows while they are listed.
+  Options& on_progress(std::function<void(uint64_t done, uint64_t found)> report);
+  // Soon after `flag` becomes true, scan() or load() throws. The flag must outlive the call.
+  Options& stop_when(const std::atomic<bool>& flag);
+
+ private:
+  friend struct detail::OptionsState;
+  std::shared_ptr<const detail::OptionsState> state_;
+};
+
+// What is known of a dataset. Copies are cheap.
+class HISTO_API Counts {
+ public:
+  struct File {
+    std::string path;
+    std::string reason;
+  };
+
+  // One channel of all the images of one format.
+  struct Channel {
+    std::string format;  // "rgb8"
+    std::string name;    // "red"
+    uint64_t images = 0;
+    uint64_t count = 0;  // of samples; if it is zero, the next four are NaN
+    double min = 0;
+    double max = 0;
+    double mean = 0;
+    double std = 0;
+    std::vector<uint64_t> histogram;  // empty for wide and float samples, unless a range was set
+  };
+
+  uint64_t counted() const;
+  uint64_t skipped() const;
+  std::vector<File> failed() const;
+  // Of files that were counted all the same, and of a store whose run did not finish.
+  std::vector<File> warnings() const;
+  // The format with the most images comes first.
+  std::vector<Channel> channels() const;
+  // All of the above and more, as the program's --json prints it.
+  std::string json() const;
+
+  // Both must have the same counting options. A file that is in both is counted twice.
+  Counts operator+(const Counts& other) const;
+
+ private:
+  friend struct detail::CountsState;
+  Counts() = default;
+  std::shared_ptr<const detail::CountsState> state_;
+};
+
+// Counts image files, folders, and tar or zip archives.
+HISTO_API Counts scan(const std::vector<std::string>& paths, const Options& options = {});
+
+// Reads what the option "output" saved. Of the options, only stop_when applies.
+HISTO_API Counts load(const std::string& store, const Options& options = {});
+
+// Images in host memory, in the host's byte order.
+struct Pixels {
+  enum class Type { u8, i8, u16, i16 };
+
+  const void* data = nullptr;  // the first sample of the first image
+  Type type = Type::u8;
+  std::array<int64_t, 4> shape{};  // images, height, width, channels
+  // The bytes from one image, row, pixel and channel to the next. Unset: interleaved, without padding.
+  std::optional<std::array<int64_t, 4>> strides = std::nullopt;
+};
+
+// For each image and then each channel, 256 or 65,536 counters, from the type's lowest value up.
+// Takes only the options that change no count, such as "threads".
+HISTO_API std::vector<uint64_t> count(const Pixels& pixels, const Options& options = {});
+
+}  // namespace histo

@@ -1,0 +1,30 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(histo_python NB_SUPPRESS_WARNINGS NB_DOMAIN histo native.cpp)
+target_link_libraries(histo_python PRIVATE histo_shared)
+target_compile_definitions(histo_python PRIVATE HISTO_VERSION="${PROJECT_VERSION}")
+get_target_property(nanobind_library histo_python LINK_LIBRARIES)
+list(GET nanobind_library 0 nanobind_library)
+target_compile_options(${nanobind_library} PRIVATE -w)
+
+# The build tree gets the package too, as links, so that the tests need no second build.
+set(package ${PROJECT_BINARY_DIR}/python/histo)
+set_target_properties(histo_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
+file(MAKE_DIRECTORY ${package})
+file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/histo CONFIGURE_DEPENDS histo/*.py)
+foreach(source ${sources})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/histo/${source} ${package}/${source} SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+  set(binaries histo histo_shared histo_python)
+  if(TARGET histo_opencv)
+    list(APPEND binaries histo_opencv)
+  endif()
+  set_target_properties(${binaries} PROPERTIES INSTALL_RPATH $ORIGIN)
+  install(TARGETS ${binaries} DESTINATION histo COMPONENT python)
+  install(FILES _histo_command.py DESTINATION . COMPONENT python)
+endif()

@@ -1,0 +1,23 @@
+"""Exact histograms and statistics of whole image datasets, and of arrays in memory."""
+
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from histo import _native
+from histo._count import count
+from histo._result import FileNote, Group, Result
+from histo._scan import load, scan
+
+if TYPE_CHECKING:
+    from histo import ray as ray
+
+__all__ = ["FileNote", "Group", "Result", "count", "load", "scan"]
+__version__ = _native.VERSION
+
+
+def __getattr__(name: str) -> ModuleType:
+    # Ray is optional, and slow to import.
+    if name == "ray":
+        return importlib.import_module("histo.ray")
+    raise AttributeError(f"module 'histo' has no attribute {name!r}")

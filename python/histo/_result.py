@@ -1,0 +1,147 @@
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from histo import _native
+from histo._rows import table_of
+
+if TYPE_CHECKING:
+    import pyarrow
+
+
+class FileNote(NamedTuple):
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """All the images of one format. An array has an entry for each channel, NaN if it has no samples."""
+
+    format: str
+    images: int
+    channels: tuple[str, ...]
+    count: NDArray[np.int64]
+    ignored: NDArray[np.int64]
+    min: NDArray[np.float64]
+    max: NDArray[np.float64]
+    mean: NDArray[np.float64]
+    std: NDArray[np.float64]
+    percentiles: dict[int, NDArray[np.float64]] = field(repr=False)
+    histogram: NDArray[np.int64] | None = field(repr=False)  # wide and float samples need a range for it
+    edges: NDArray[np.float64] | None = field(repr=False)  # this and the next two come with bins or a range
+    below: NDArray[np.int64] | None = field(repr=False)
+    above: NDArray[np.int64] | None = field(repr=False)
+    classes: list[dict[str, Any]] | None = field(repr=False)  # of masks: id, pixels, images and weight
+
+
+def _group_of(group: dict[str, Any]) -> Group:
+    channels = group["channels"]
+
+    def column(name: str, dtype: type) -> Any:
+        return np.array([channel[name] for channel in channels], dtype) if name in channels[0] else None
+
+    percentiles = [channel["percentiles"] or {} for channel in channels]
+    return Group(
+        format=group["format"],
+        images=group["images"],
+        channels=tuple(channel["name"] for channel in channels),
+        percentiles={
+            int(rank): np.array([values.get(rank) for values in percentiles], np.float64)
+            for rank in max(percentiles, key=len)
+        },
+        edges=np.array(channels[0]["edges"], np.float64) if "edges" in channels[0] else None,
+        classes=group.get("classes"),
+        **{name: column(name, np.int64) for name in ("count", "ignored", "histogram", "below", "above")},
+        **{name: column(name, np.float64) for name in ("min", "max", "mean", "std")},
+    )
+
+
+class Result:
+    """What `scan` and `load` return. Results can be added and pickled."""
+
+    def __init__(self, counts: _native.Counts, rows: list[_native._Rows] | None) -> None:
+        self._counts = counts
+        self._rows = rows
+
+    @property
+    def counted(self) -> int:
+        return self._counts.counted()
+
+    @property
+    def skipped(self) -> int:
+        return self._counts.skipped()
+
+    @property
+    def failed(self) -> list[FileNote]:
+        return [FileNote(*note) for note in self._counts.failed()]
+
+    @property
+    def warnings(self) -> list[FileNote]:
+        return [FileNote(*note) for note in self._counts.warnings()]
+
+    @cached_property
+    def groups(self) -> dict[str, Group]:
+        """By format, the one with the most images first."""
+        return {group["format"]: _group_of(group) for group in self.to_dict()["groups"]}
+
+    @property
+    def histogram(self) -> NDArray[np.int64] | None:
+        """Of the only group, shaped (channels, bins)."""
+        return self._only_group().histogram
+
+    @property
+    def mean(self) -> NDArray[np.float64]:
+        """Of the only group."""
+        return self._only_group().mean
+
+    @property
+    def std(self) -> NDArray[np.float64]:
+        """Of the only group."""
+        return self._only_group().std
+
+    def to_dict(self) -> dict[str, Any]:
+        """What the program prints with --json."""
+        parsed: dict[str, Any] = json.loads(self._counts.json())
+        return parsed
+
+    def to_arrow(self) -> pyarrow.Table:
+        """A row for each counted image, with the columns of the program's CSV. Needs pyarrow."""
+        if self._rows is None:
+            raise ValueError("the rows were not kept: pass per_image=True")
+        return table_of(self._rows, {name: group.channels for name, group in self.groups.items()})
+
+    def __add__(self, other: Result) -> Result:
+        if not isinstance(other, Result):
+            return NotImplemented
+        rows = None if self._rows is None or other._rows is None else self._rows + other._rows
+        return Result(self._counts.plus(other._counts), rows)
+
+    def __radd__(self, other: int) -> Result:
+        """For sum(), which starts from 0."""
+        return self if isinstance(other, int) and other == 0 else NotImplemented
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Result, (self._counts, self._rows)
+
+    def __repr__(self) -> str:
+        return self._counts.table().rstrip("\n")
+
+    def _repr_svg_(self) -> str | None:
+        return self._counts.chart() or None
+
+    def _only_group(self) -> Group:
+        if not self.groups:
+            raise ValueError("no image was counted")
+        if len(self.groups) > 1:
+            raise ValueError(
+                f"the images have several formats ({', '.join(self.groups)}): "
+                "pick one from Result.groups, or scan with color='rgb'"
+            )
+        return next(iter(self.groups.values()))

@@ -1,0 +1,160 @@
+"""Counts a dataset on a Ray cluster whose nodes all see the files under the same paths."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from histo import _native
+from histo._options import Path, WorkOptions, existing_paths, flags_of, native_options
+from histo._progress import Report, reporting
+from histo._result import Result
+from histo._scan import with_warnings
+
+try:
+    import ray
+    from ray.util import ActorPool
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError("histo.ray needs Ray: pip install ray", name=error.name) from error
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+__all__ = ["Workers", "scan"]
+
+# A file that kills every worker that reads it must end the run.
+_RETRIES = 3
+
+
+class _Worker:
+    """Keeps nothing between parts, so Ray can restart it and send the part again."""
+
+    def count(
+        self,
+        number: int,
+        part: bytes,
+        flags: list[tuple[str, bytes]],
+        per_image: bool,
+        start: tuple[str, bytes],
+    ) -> tuple[int, Result]:
+        folder, first_path = start
+        os.chdir(folder)
+        os.stat(first_path)  # on a node without the dataset, every file would merely be listed as failed
+        counts, rows = _native.scan_part(part, native_options(flags), per_image)
+        return number, Result(counts, [rows] if per_image else None)
+
+
+class Workers:
+    """Ray actors that serve any number of scans, until `close()` or the end of a `with` block.
+
+    By default each GPU of the cluster gets a worker or, with no GPU or with `device="cpu"`, each node, and
+    they share out the cores. A cluster is started, with Ray's defaults, if ray.init() has not been called.
+    """
+
+    def __init__(
+        self, workers: int | None = None, *, threads: int | None = None, device: str = "auto"
+    ) -> None:
+        if device not in ("auto", "cpu", "cuda"):
+            raise ValueError("device is auto, cpu or cuda: Ray picks each worker's GPU")
+        if any(number is not None and number < 1 for number in (workers, threads)):
+            raise ValueError("workers and threads must be 1 or more")
+        if not ray.is_initialized():
+            ray.init()
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        on_gpus = device == "cuda" or (device == "auto" and any(node.get("GPU") for node in nodes))
+        shares = _shares_of(nodes, on_gpus, workers, threads)
+        actor = ray.remote(max_restarts=-1, max_task_retries=_RETRIES)(_Worker)
+        self._flags = {
+            actor.options(num_cpus=cores, num_gpus=int(on_gpus)).remote(): flags_of(
+                {"threads": cores, "device": "cuda" if on_gpus else "cpu"}
+            )
+            for cores in shares
+        }
+
+    def scan(
+        self,
+        paths: Path | Iterable[Path],
+        *,
+        per_image: bool = False,
+        progress: bool | Report | None = None,
+        **options: Unpack[WorkOptions],
+    ) -> Result:
+        """The same result as histo.scan's."""
+        if not self._flags:
+            raise ValueError("the workers are closed")
+        began = time.monotonic()
+        flags = flags_of(options, WorkOptions)
+        roots = existing_paths(paths)
+        parts = _native.split(roots, len(self._flags), native_options(flags))
+        start = (os.sep if all(map(os.path.isabs, roots)) else os.getcwd(), roots[0])
+
+        def send(actor: Any, number: int) -> Any:
+            return actor.count.remote(number, parts[number][1], flags + self._flags[actor], per_image, start)
+
+        with reporting(progress) as report:
+            answers = ActorPool(list(self._flags)).map_unordered(send, range(len(parts)))
+            total = _sum_in_order(answers, [files for files, _ in parts], report)
+        return with_warnings(Result(total._counts.with_seconds(time.monotonic() - began), total._rows))
+
+    def close(self) -> None:
+        while self._flags:
+            ray.kill(self._flags.popitem()[0])
+
+    def __enter__(self) -> Workers:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def scan(
+    paths: Path | Iterable[Path],
+    *,
+    workers: int | None = None,
+    threads: int | None = None,
+    device: str = "auto",
+    per_image: bool = False,
+    progress: bool | Report | None = None,
+    **options: Unpack[WorkOptions],
+) -> Result:
+    """The same result as histo.scan's, from `Workers` that last for this call."""
+    with Workers(workers, threads=threads, device=device) as pool:
+        return pool.scan(paths, per_image=per_image, progress=progress, **options)
+
+
+def _shares_of(
+    nodes: list[dict[str, float]], on_gpus: bool, workers: int | None, threads: int | None
+) -> list[int]:
+    """The cores of each worker, largest first. Ray would wait for ever for a worker that fits nowhere."""
+    usable = [node for node in nodes if node.get("CPU", 0) >= 1 and (node.get("GPU") or not on_gpus)]
+    shares: list[int] = []
+    for node in usable:
+        cores = int(node["CPU"])
+        most = int(node["GPU"]) if on_gpus else cores
+        wanted = most if on_gpus else -(-(workers or 1) // len(usable))
+        each = threads or max(cores // max(wanted, 1), 1)
+        shares += [each] * min(most if workers or threads else wanted, cores // each)
+    if len(shares) < (workers or 1):
+        kind = "GPU" if on_gpus else "CPU"
+        raise ValueError(f"the cluster has room for {len(shares)} such {kind} workers, not {workers or 1}")
+    return sorted(shares, reverse=True)[:workers]
+
+
+def _sum_in_order(answers: Iterable[tuple[int, Result]], listed: list[int], report: Report | None) -> Result:
+    """Adds the parts up in input order, so that rows and rounding do not depend on who finished first."""
+    total: Result | None = None
+    early: dict[int, Result] = {}
+    added, done, found = 0, 0, sum(listed)
+    for number, result in answers:
+        early[number] = result
+        while added in early:
+            total = early.pop(added) if total is None else total + early.pop(added)
+            added += 1
+        if report:
+            files = result.counted + result.skipped + len(result.failed)
+            done, found = done + files, found + files - listed[number]
+            report(done, found)
+    assert total is not None
+    return total

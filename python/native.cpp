@@ -1,0 +1,214 @@
+// histo._native: libhisto, one call for one. histo/_native.pyi declares it.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <chrono>
+#include <future>
+
+#include "api/private.hpp"
+
+namespace nb = nanobind;
+
+namespace histo {
+namespace {
+
+using detail::Rows;
+using Array = nb::ndarray<nb::ro>;
+using ReleaseGil = nb::call_guard<nb::gil_scoped_release>;
+
+constexpr auto kTimeBetweenChecks = std::chrono::milliseconds(50);
+
+// Paths and messages are bytes, and not always UTF-8.
+std::string string_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+std::vector<std::string> strings_of(const std::vector<nb::bytes>& all) {
+  std::vector<std::string> strings;
+  strings.reserve(all.size());
+  for (const nb::bytes& bytes : all) strings.push_back(string_of(bytes));
+  return strings;
+}
+
+template <typename Values>
+nb::bytes bytes_of(const Values& values) {
+  return nb::bytes(values.data(), values.size() * sizeof(typename Values::value_type));
+}
+
+nb::object text_of(const std::string& bytes) {
+  return nb::steal(PyUnicode_DecodeFSDefaultAndSize(bytes.data(), static_cast<Py_ssize_t>(bytes.size())));
+}
+
+nb::list texts_of(const std::vector<std::string>& all) {
+  nb::list texts;
+  for (const std::string& bytes : all) texts.append(text_of(bytes));
+  return texts;
+}
+
+nb::list files_of(const std::vector<Counts::File>& all) {
+  nb::list files;
+  for (const Counts::File& file : all) files.append(nb::make_tuple(text_of(file.path), text_of(file.reason)));
+  return files;
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const std::invalid_argument& error) {
+    PyErr_SetObject(PyExc_ValueError, text_of(error.what()).ptr());
+  } catch (const nb::builtin_exception&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    PyErr_SetObject(PyExc_RuntimeError, text_of(error.what()).ptr());
+  }
+}
+
+// Runs `work` on another thread. This one takes the GIL only to handle signals and to report progress, and
+// an exception from either stops the work.
+template <typename Work>
+auto interruptibly(Options options, const nb::object& report, Work work) {
+  std::atomic<bool> stop = false;
+  std::atomic<uint64_t> done = 0;
+  std::atomic<uint64_t> found = 0;
+  options.stop_when(stop).on_progress([&](uint64_t now_done, uint64_t now_found) {
+    found = now_found;
+    done = now_done;
+  });
+  auto outcome = std::async(std::launch::async, [&] { return work(options); });
+  try {
+    for (bool is_ready = false; !is_ready;) {
+      {
+        const nb::gil_scoped_release released;
+        is_ready = outcome.wait_for(kTimeBetweenChecks) == std::future_status::ready;
+      }
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      const uint64_t now_done = done;
+      if (!report.is_none()) report(now_done, found.load());
+    }
+  } catch (const nb::python_error&) {
+    stop = true;
+    const nb::gil_scoped_release released;
+    outcome.wait();
+    throw;
+  }
+  return outcome.get();
+}
+
+template <typename Source>
+nb::tuple counts_and_rows(Counts (*read)(const Source&, const Options&, Rows*), const Source& source,
+                          const Options& options, bool wants_rows, const nb::object& report) {
+  Rows rows;
+  const Counts counts = interruptibly(options, report, [&](const Options& watched) {
+    return read(source, watched, wants_rows ? &rows : nullptr);
+  });
+  return nb::make_tuple(counts, nb::make_tuple(texts_of(rows.paths), texts_of(rows.formats),
+                                               bytes_of(rows.sizes), bytes_of(rows.channels)));
+}
+
+Pixels::Type type_of(const Array& array) {
+  if (array.dtype() == nb::dtype<uint8_t>() || array.dtype() == nb::dtype<bool>()) return Pixels::Type::u8;
+  if (array.dtype() == nb::dtype<int8_t>()) return Pixels::Type::i8;
+  if (array.dtype() == nb::dtype<uint16_t>()) return Pixels::Type::u16;
+  if (array.dtype() == nb::dtype<int16_t>()) return Pixels::Type::i16;
+  throw nb::type_error("histo.count takes uint8, int8, uint16, int16 or bool samples");
+}
+
+// `layout` has a letter of NHWC for each axis.
+Pixels pixels_of(const Array& array, const std::string& layout) {
+  Pixels pixels{array.data(), type_of(array), {1, 1, 1, 1}};
+  auto& strides = pixels.strides.emplace();
+  for (size_t axis = 0; axis < array.ndim(); ++axis) {
+    const size_t place = std::string_view("NHWC").find(layout.at(axis));
+    pixels.shape.at(place) = static_cast<int64_t>(array.shape(axis));
+    strides.at(place) = static_cast<int64_t>(static_cast<size_t>(array.stride(axis)) * array.itemsize());
+  }
+  return pixels;
+}
+
+nb::ndarray<nb::numpy, int64_t> count_on_host(const Array& array, const std::string& layout,
+                                              const Options& options) {
+  using Counters = std::vector<uint64_t>;
+  const Pixels pixels = pixels_of(array, layout);
+  auto counters = std::make_unique<Counters>();
+  {
+    const nb::gil_scoped_release released;
+    *counters = count(pixels, options);
+  }
+  const nb::capsule owner(counters.get(), [](void* owned) noexcept { delete static_cast<Counters*>(owned); });
+  Counters& kept = *counters.release();
+  return {kept.data(), {kept.size()}, owner};
+}
+
+void count_on_gpu(const Array& array, const std::string& layout, uintptr_t stream,
+                  const nb::ndarray<>& counts, const nb::ndarray<>& scratch) {
+  const Pixels pixels = pixels_of(array, layout);
+  const nb::gil_scoped_release released;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): Python libraries name a stream by its handle's value
+  detail::count_on_gpu(pixels, array.device_id(), reinterpret_cast<void*>(stream),
+                       static_cast<uint64_t*>(counts.data()), scratch.data());
+}
+
+void define_types(nb::module_& module) {
+  nb::class_<Options>(module, "Options")
+      .def(nb::init<>())
+      .def("set", [](Options& options, const std::string& name, const nb::bytes& value) {
+        options.set(name, string_of(value));
+      });
+
+  nb::class_<Counts>(module, "Counts")
+      .def("counted", &Counts::counted)
+      .def("skipped", &Counts::skipped)
+      .def("failed", [](const Counts& counts) { return files_of(counts.failed()); })
+      .def("warnings", [](const Counts& counts) { return files_of(counts.warnings()); })
+      .def("notes", [](const Counts& counts) { return texts_of(detail::notes_of(counts)); })
+      .def("json", &Counts::json, ReleaseGil())
+      .def("table", &detail::table_of, ReleaseGil())
+      .def("chart", &detail::chart_of, ReleaseGil())
+      .def("plus", &Counts::operator+, ReleaseGil())
+      .def("with_seconds", &detail::with_seconds)
+      .def("__getstate__", [](const Counts& counts) { return bytes_of(detail::pack(counts)); })
+      .def("__setstate__", [](Counts& counts, const nb::bytes& packed) {
+        new (&counts) Counts(detail::unpack(string_of(packed)));
+      });
+}
+
+void define_functions(nb::module_& module) {
+  using Paths = const std::vector<nb::bytes>&;
+  module.def(
+      "scan",
+      [](Paths paths, const Options& options, bool rows, const nb::object& report) {
+        return counts_and_rows(detail::scan_paths, strings_of(paths), options, rows, report);
+      },
+      nb::arg("paths"), nb::arg("options"), nb::arg("rows"), nb::arg("report").none());
+  module.def("scan_part", [](const nb::bytes& part, const Options& options, bool rows) {
+    return counts_and_rows(detail::scan_part, string_of(part), options, rows, nb::none());
+  });
+  module.def("load", [](const nb::bytes& store, bool rows) {
+    return counts_and_rows(detail::load_store, string_of(store), {}, rows, nb::none());
+  });
+  module.def("split", [](Paths paths, unsigned workers, const Options& options) {
+    const auto split = [&, strings = strings_of(paths)](const Options& watched) {
+      return detail::split(strings, workers, watched);
+    };
+    nb::list parts;
+    for (const detail::Part& part : interruptibly(options, nb::none(), split)) {
+      parts.append(nb::make_tuple(part.files, bytes_of(part.packed)));
+    }
+    return parts;
+  });
+  module.def("count_on_host", count_on_host);
+  module.def("count_on_gpu", count_on_gpu);
+}
+
+}  // namespace
+}  // namespace histo
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): nanobind chooses the signature
+NB_MODULE(_native, module) {
+  module.attr("VERSION") = HISTO_VERSION;
+  module.attr("SCRATCH_BYTES_PER_TABLE") = histo::detail::kScratchBytesPerTable;
+  nb::register_exception_translator(histo::translate);
+  histo::define_types(module);
+  histo::define_functions(module);
+}

@@ -1,0 +1,140 @@
+// Inputs and results as bytes, for other processes. One list of each type's members serves both ways.
+
+#include "api/packing.hpp"
+
+#include <iomanip>
+#include <sstream>
+
+#include "api/state.hpp"
+#include "result/packed_counts.hpp"
+
+namespace histo::detail {
+namespace {
+
+// Pickles keep these bytes, so a change of the members below needs a new number.
+constexpr uint32_t kVersion = 1;
+
+[[noreturn]] void refuse() {
+  throw Error("the packed data is damaged, or comes from another version of histo");
+}
+
+class Codec {
+ public:
+  // Writes, or with `packed` reads.
+  Codec() : is_reading_(false) { start(); }
+  explicit Codec(const std::string& packed) : is_reading_(true), size_(packed.size()), stream_(packed) {
+    start();
+  }
+
+  std::string packed() const { return stream_.str(); }
+
+  template <typename... Values>
+  void operator()(Values&... values) {
+    (transfer(values), ...);
+    if (!stream_) refuse();
+  }
+
+ private:
+  void start() {
+    stream_.imbue(std::locale::classic());
+    stream_.precision(std::numeric_limits<long double>::max_digits10);
+    uint32_t version = kVersion;
+    (*this)(version);
+    if (version != kVersion) refuse();
+  }
+
+  template <typename Word>
+  void transfer_word(Word&& word) {
+    if (is_reading_) {
+      stream_ >> word;
+    } else {
+      stream_ << word << ' ';
+    }
+  }
+
+  template <typename Value>
+  void transfer(Value& value) {
+    if constexpr (std::is_enum_v<Value>) {
+      auto number = static_cast<unsigned>(value);
+      transfer_word(number);
+      value = static_cast<Value>(number);
+    } else {
+      transfer_word(value);
+    }
+  }
+
+  void transfer(std::string& text) { transfer_word(std::quoted(text)); }
+
+  template <typename Value>
+  void transfer(std::vector<Value>& values) {
+    size_t count = values.size();
+    (*this)(count);
+    if (is_reading_ && count > size_) refuse();
+    values.resize(count);
+    for (Value& value : values) (*this)(value);
+  }
+
+  template <typename Value>
+  void transfer(std::optional<Value>& value) {
+    bool is_set = value.has_value();
+    (*this)(is_set);
+    if (is_set) (*this)(value ? *value : value.emplace());
+  }
+
+  void transfer(Input& input) { (*this)(input.path, input.root_length, input.kind, input.reason); }
+  void transfer(FileNote& note) { (*this)(note.path, note.reason); }
+  void transfer(ValueRange& range) { (*this)(range.low, range.high); }
+  void transfer(MaskClass& it) { (*this)(it.id, it.pixels, it.images, it.pixels_of_those_images, it.weight); }
+  void transfer(CountOptions& it) { (*this)(it.color, it.ignore, it.keep_nodata, it.bins, it.range); }
+  void transfer(RunSummary& it) { (*this)(it.mode, it.device, it.seconds, it.decoded_on_gpu, it.reused); }
+  void transfer(Result& it) {
+    (*this)(it.options, it.counted, it.skipped, it.failed, it.warnings, it.groups, it.run);
+  }
+
+  void transfer(Group& group) {
+    std::string name = group.format.name();
+    std::string counts = pack_counts(group.format, group.channels);
+    (*this)(name, group.images, counts, group.classes);
+    if (!is_reading_) return;
+    const auto format = PixelFormat::parse(name);
+    auto channels = format ? unpack_counts(*format, counts) : std::nullopt;
+    if (!channels) refuse();
+    group.format = *format;
+    group.channels = std::move(*channels);
+  }
+
+  const bool is_reading_;
+  const size_t size_ = 0;
+  std::stringstream stream_;
+};
+
+}  // namespace
+
+std::string pack_inputs(InputSpec inputs) {
+  Codec codec;
+  codec(inputs.paths, inputs.found);
+  return codec.packed();
+}
+
+InputSpec unpack_inputs(const std::string& packed) {
+  InputSpec inputs;
+  Codec codec(packed);
+  codec(inputs.paths, inputs.found);
+  return inputs;
+}
+
+std::string pack(const Counts& counts) {
+  CountsState state = CountsState::of(counts);
+  Codec codec;
+  codec(state.result, state.store_notes);
+  return codec.packed();
+}
+
+Counts unpack(const std::string& packed) {
+  CountsState state;
+  Codec codec(packed);
+  codec(state.result, state.store_notes);
+  return std::move(state).publish();
+}
+
+}  // namespace histo::detail

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "source/lister.hpp"
+
+namespace histo::detail {
+
+// Keeps `paths`, and `found` if that holds no archive's members.
+std::string pack_inputs(InputSpec inputs);
+InputSpec unpack_inputs(const std::string& packed);
+
+}  // namespace histo::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+// What libhisto exports for the program and the Python module alone. They ship with the library, so none of
+// this is installed or supported.
+
+#include "histo/histo.hpp"
+
+namespace histo::detail {
+
+HISTO_API int run_program(int argc, char** argv);
+
+// The statistics of each counted image, in input order.
+struct Rows {
+  struct Size {
+    uint32_t width;
+    uint32_t height;
+    uint32_t pages;
+    uint32_t channels;
+  };
+  struct Channel {
+    uint64_t count;
+    uint64_t ignored;
+    double min;
+    double max;
+    double mean;
+    double std;
+  };
+
+  std::vector<std::string> paths;
+  std::vector<std::string> formats;
+  std::vector<Size> sizes;
+  std::vector<Channel> channels;  // of one image after another
+};
+
+// Consecutive files of a dataset, or one archive, in a form that another process can count.
+struct Part {
+  uint64_t files = 0;  // zero for an archive
+  std::string packed;
+};
+
+// One part or more, in input order. They shrink toward the end so that the workers finish together.
+HISTO_API std::vector<Part> split(const std::vector<std::string>& paths, unsigned workers,
+                                  const Options& options);
+
+// `rows` may be null.
+HISTO_API Counts scan_paths(const std::vector<std::string>& paths, const Options& options, Rows* rows);
+HISTO_API Counts scan_part(const std::string& packed, const Options& options, Rows* rows);
+HISTO_API Counts load_store(const std::string& store, const Options& options, Rows* rows);
+
+HISTO_API std::string table_of(const Counts& counts);
+HISTO_API std::string chart_of(const Counts& counts);
+// What the program would say of the store that the counts came from.
+HISTO_API std::vector<std::string> notes_of(const Counts& counts);
+HISTO_API Counts with_seconds(const Counts& counts, double seconds);
+
+HISTO_API std::string pack(const Counts& counts);
+HISTO_API Counts unpack(const std::string& packed);
+
+// For each channel of each image.
+constexpr size_t kScratchBytesPerTable = 40;
+
+// Queues the counting of pixels that lie on a GPU, on one of its streams. `counts` is laid out as count()
+// returns it and holds zeros. It and `scratch` are on that GPU too.
+HISTO_API void count_on_gpu(const Pixels& pixels, int gpu, void* stream, uint64_t* counts, void* scratch);
+
+}  // namespace histo::detail
