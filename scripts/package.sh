@@ -52,8 +52,9 @@ while read -r name path; do
   [[ $name =~ $FROM_THE_HOST ]] && continue
   [[ -f $path ]] || fail "$name is needed and was not found"
   cp -L "$path" "$tree/lib/$name"
+  [[ $name != libhisto.* ]] || strip "$tree/lib/$name"
   # shellcheck disable=SC2016
-  patchelf --set-rpath '$ORIGIN' "$tree/lib/$name"
+  patchelf --set-rpath '$ORIGIN:/usr/local/cuda/lib64' "$tree/lib/$name"
 done < <(ldd "${programs[@]}" | awk '$2 == "=>" { print $1, $3 }' | sort -u)
 
 "$tree/bin/histo" --version >/dev/null || fail "the packed histo does not start"

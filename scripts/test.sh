@@ -17,12 +17,15 @@ install_missing "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
 install_python scripts/requirements-test.txt
 
 heading "Building in $BUILD_DIR"
-configure -DHISTO_TESTS=ON "$@"
+configure -DHISTO_TESTS=ON -DHISTO_PYTHON=ON "-DPython_EXECUTABLE=$PWD/.venv/bin/python" "$@"
 build
 
 status=0
 heading "ctest"
 ctest --test-dir "$BUILD_DIR" --parallel "$(nproc)" --output-on-failure --no-tests=error --timeout 900 || status=1
 heading "pytest"
-HISTO=$(realpath "$BUILD_DIR/histo") .venv/bin/python -m pytest "${selection[@]}" || status=1
+# A sanitized library loads only into a sanitized program, so that build has no Python module.
+[[ -d $BUILD_DIR/python ]] || selection+=(--ignore tests/library)
+HISTO=$(realpath "$BUILD_DIR/histo") PYTHONPATH=$(realpath -m "$BUILD_DIR/python") \
+  .venv/bin/python -m pytest "${selection[@]}" || status=1
 exit $status
