@@ -15,10 +15,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import histo
 import numpy as np
 from local_ray import local_ray
-
-import histo
 
 ROOT = Path(__file__).resolve().parents[1]
 Cases = dict[str, Callable[[], Any]]
@@ -171,14 +170,13 @@ def measure_cuda(arguments: argparse.Namespace) -> None:
         theirs, way = min((seconds_of(case, 1, 3), name) for name, case in exact.items())
         rate = batch.nbytes / ours
         print(
-            f"{layout} {tuple(batch.shape)}: {ours * 1e3:.3f} ms ({alone * 1e3:.3f} if each call is waited for), "
+            f"{layout} {tuple(batch.shape)}: {ours * 1e3:.3f} ms ({alone * 1e3:.3f} if waited for), "
             f"{rate / 1e9:,.0f} GB/s, {rate / read:.0%} of reading; "
             f"PyTorch ({way}) {theirs * 1e3:.2f} ms: {theirs / ours:.1f} times"
         )
         crop = planes[..., 1:-1]
-        print(
-            f"  cropped: {crop.numel() / seconds_of(partial(histo.count, crop, 'NCHW'), 3, 3) / 1e9:,.0f} GB/s"
-        )
+        cropped = seconds_of(partial(histo.count, crop, "NCHW"), 3, 3)
+        print(f"  cropped: {crop.numel() / cropped / 1e9:,.0f} GB/s")
 
 
 def main() -> None:

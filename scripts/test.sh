@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs what the tests need, builds them, and runs them: GoogleTest through ctest, then pytest.
+# Installs what the tests need, builds them, and runs them: GoogleTest through ctest, then pytest,
+# which also covers the Python package, Ray and the installed C++ library.
 # Tests that need a GPU are listed as skipped where there is none.
 #
 # Usage: [BUILD_DIR=build] scripts/test.sh [--slow] [CMAKE_OPTION...]

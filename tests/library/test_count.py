@@ -1,10 +1,9 @@
 """histo.count on the host."""
 
+import histo
 import numpy as np
 import pytest
 from arrays import BACKWARD_VIEWS, DTYPES, LAYOUTS, VIEWED_SHAPE, VIEWS, assert_counts, noise
-
-import histo
 
 
 @pytest.mark.parametrize("dtype", DTYPES)

@@ -1,10 +1,9 @@
 """histo.count on PyTorch and CuPy data. Skipped without a GPU and those libraries."""
 
+import histo
 import numpy as np
 import pytest
 from arrays import BACKWARD_VIEWS, DTYPES, LAYOUTS, VIEWED_SHAPE, VIEWS, assert_counts, noise
-
-import histo
 
 
 @pytest.fixture

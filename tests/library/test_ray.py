@@ -4,13 +4,12 @@ import os
 import signal
 import tarfile
 
+import histo
 import numpy as np
 import pytest
 import tifffile
 from local_ray import local_ray
 from PIL import Image
-
-import histo
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 

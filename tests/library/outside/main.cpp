@@ -1,0 +1,59 @@
+// Usage: outside FOLDER STORE. Prints a line for each part of the interface.
+
+#include <histo/histo.hpp>
+#include <iostream>
+#include <stdexcept>
+
+namespace {
+
+template <typename Fault, typename Work>
+void print_fault(Work work) {
+  try {
+    work();
+    std::cout << "no fault\n";
+  } catch (const Fault& fault) {
+    std::cout << fault.what() << '\n';
+  }
+}
+
+void use_histo(const std::string& folder, const std::string& store) {
+  uint64_t files = 0;
+  histo::Options options;
+  options.set("color", "rgb").set("output", store).on_progress([&](uint64_t done, uint64_t) {
+    files = done;
+  });
+  const histo::Counts counts = histo::scan({folder}, options);
+  std::cout << counts.json();
+
+  const histo::Counts twice = counts + histo::load(store);
+  const histo::Counts::Channel red = twice.channels().at(0);
+  std::cout << files << ' ' << twice.counted() << ' ' << twice.failed().size() << ' ' << red.format << ' '
+            << red.name << ' ' << red.count << ' ' << red.histogram.at(128) << '\n';
+
+  const uint8_t samples[] = {1, 2, 1, 3, 9, 9, 1, 3, 0, 3, 9, 9};
+  histo::Pixels pixels{samples, histo::Pixels::Type::u8, {1, 2, 3, 2}};
+  std::cout << histo::count(pixels).at(9) << ' ';
+  pixels.shape = {1, 2, 2, 2};
+  pixels.strides = {0, 6, 2, 1};
+  const std::vector<uint64_t> cropped = histo::count(pixels);
+  std::cout << cropped.size() << ' ' << cropped.at(9) << ' ' << cropped.at(1) << ' ' << cropped.at(256 + 3)
+            << '\n';
+
+  const std::atomic<bool> stop = true;
+  print_fault<std::invalid_argument>([] { histo::Options().set("colour", "rgb"); });
+  print_fault<std::invalid_argument>([&] { histo::count(pixels, options); });
+  print_fault<std::runtime_error>([] { histo::scan({"missing"}); });
+  print_fault<std::runtime_error>([&] { histo::scan({folder}, histo::Options().stop_when(stop)); });
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    if (argc == 3) use_histo(argv[1], argv[2]);
+    return 0;
+  } catch (const std::exception& fault) {
+    std::cerr << fault.what() << '\n';
+    return 1;
+  }
+}
