@@ -1,5 +1,7 @@
 #include "cli/command_line.hpp"
 
+#include <fmt/core.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -51,7 +53,7 @@ void CommandLine::option(const std::string& names, const std::string& value_name
         if (value.empty()) throw UsageError("a value is needed");
         take(value);
       } catch (const UsageError& error) {
-        throw UsageError(name + " " + value + ": " + error.what());
+        throw UsageError(fmt::format("{} {}: {}", name, value, error.what()));
       }
     }
     return true;

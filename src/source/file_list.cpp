@@ -33,7 +33,11 @@ std::optional<std::string> FileList::next() {
   while (!at_end_) {
     std::string line = read_line();
     if (line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
-    if (line.find_first_not_of(" \t") != std::string::npos) return line;
+    const size_t first = line.find_first_not_of(" \t");
+    if (first == std::string::npos) continue;
+    // Spaces around a path are an editor's, unless a file really has them.
+    const size_t length = line.find_last_not_of(" \t") + 1 - first;
+    return length == line.size() || ::access(line.c_str(), F_OK) == 0 ? line : line.substr(first, length);
   }
   return std::nullopt;
 }

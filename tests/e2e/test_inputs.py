@@ -61,6 +61,11 @@ def test_a_list_as_editors_save_it(histo, save, tmp_path, text):
     assert histo.json("--files-from", "-", input=text)["counted"] == 2
 
 
+def test_spaces_around_a_listed_path(histo, save):
+    save("a.png"), save("b.png"), save(" b.png")
+    assert paths_of(histo.rows("--files-from", "-", input="\ta.png \n b.png\n")) == ["a.png", " b.png"]
+
+
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
 def test_a_utf16_list_is_refused_by_name(histo, save, tmp_path, encoding):
     save("a.png")
