@@ -148,6 +148,7 @@ def million(bench: Bench) -> None:
     report = bench.folder / "report.html"
     commands: dict[str, list[str | Path]] = {
         "run again": [data, "-o", bench.store, "--json", *bench.flags],
+        "and again": [data, "-o", bench.store, "--json", *bench.flags],  # surely from the page cache
         "show": ["show", bench.store, "--json"],
         "compare": ["compare", bench.store, bench.store, "--json"],
         "audit": ["audit", bench.store, "--json"],

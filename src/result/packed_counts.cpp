@@ -58,12 +58,6 @@ class Unpacker {
   bool ended_well() const { return sound_ && next_ == end_; }
 
   uint64_t varint() {
-    if (end_ - next_ >= 2 && (next_[0] & next_[1] & 0x80) == 0) {
-      const unsigned more = next_[0] >> 7;
-      const uint64_t value = (next_[0] & 0x7F) | (next_[1] << 7 & (0 - more));
-      next_ += 1 + more;
-      return value;
-    }
     uint64_t value = 0;
     for (int shift = 0; shift < 64 && next_ != end_; shift += 7) {
       value |= uint64_t{*next_ & 0x7FU} << shift;
@@ -79,15 +73,25 @@ class Unpacker {
     Histogram bins(sound_ ? size : 0);
     uint64_t key = 0;
     uint64_t count = 0;
+    const uint8_t* at = next_;  // a copy that can stay in a register
     for (Bin& bin : bins) {
-      uint64_t code = varint();
-      if (code == kGapMark) {
-        key += static_cast<uint32_t>(varint());
-        code = varint();
+      uint64_t code = 0;
+      if (end_ - at >= 2 && at[0] != kGapMark && (at[0] & at[1] & 0x80) == 0) [[likely]] {
+        const unsigned more = at[0] >> 7;
+        code = (at[0] & 0x7F) | (at[1] << 7 & (0 - more));
+        at += 1 + more;
+      } else {
+        next_ = at;
+        if (code = varint(); code == kGapMark) {
+          key += static_cast<uint32_t>(varint());
+          code = varint();
+        }
+        at = next_;
       }
       count += unzigzag(code - 1);
       bin = {static_cast<uint32_t>(key++), count};
     }
+    next_ = at;
     sound_ &= key <= keys;
     return bins;
   }
