@@ -6,6 +6,7 @@
 #include "job/saved.hpp"
 #include "result/store_replay.hpp"
 #include "source/archive.hpp"
+#include "source/open_file.hpp"
 
 namespace histo {
 namespace detail {
@@ -14,6 +15,8 @@ namespace {
 // A part costs a message and the start of a scan, and is done again if its worker dies.
 constexpr size_t kLeastPartFiles = 16;
 constexpr size_t kMostPartFiles = 100'000;
+// Each path may be an archive that stays open. For a few, the caller's limit on open files is left alone.
+constexpr size_t kMostPathsWithinLimit = 64;
 
 class RowSink : public RecordSink {
  public:
@@ -54,6 +57,7 @@ void check_path(const std::string& path) {
 
 Counts run(InputSpec inputs, const Options& options, Rows* rows) {
   std::ranges::for_each(inputs.paths, check_path);
+  if (inputs.paths.size() > kMostPathsWithinLimit) allow_more_open_files();
   CountJob job = OptionsState::of(options);
   inputs.shard = job.scan.inputs.shard;
   job.scan.inputs = std::move(inputs);

@@ -1,7 +1,6 @@
 #include "cli/cli.hpp"
 
 #include <fmt/format.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <array>
@@ -13,6 +12,7 @@
 #include "cli/console.hpp"
 #include "cli/signals.hpp"
 #include "result/output_file.hpp"
+#include "source/open_file.hpp"
 
 namespace histo::cli {
 namespace {
@@ -45,14 +45,6 @@ int dispatch(Arguments arguments) {
   }
   const auto command = std::ranges::find(kCommands, arguments[0], &Command::name);
   return command == kCommands.end() ? count_command(arguments) : command->run(arguments.subspan(1));
-}
-
-// Files in flight and tar shards are open at once, and the usual soft limit is only 1,024.
-void allow_more_open_files() {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 int run(int (*command)(Arguments), Arguments arguments) {

@@ -1,6 +1,7 @@
 #include "source/open_file.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -53,6 +54,13 @@ void OpenFile::read_at(uint64_t offset, std::span<uint8_t> into) const {
 void FileWindow::read_at(uint64_t offset, std::span<uint8_t> into) const {
   require_within(offset, into.size(), size_);
   file_->read_at(offset_ + offset, into);
+}
+
+void allow_more_open_files() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 }  // namespace histo

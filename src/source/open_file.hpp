@@ -48,4 +48,7 @@ class FileWindow : public ByteSource {
   uint64_t size_;
 };
 
+// Files in flight and tar shards are open at once, and the usual soft limit is only 1,024.
+void allow_more_open_files();
+
 }  // namespace histo

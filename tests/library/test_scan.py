@@ -176,6 +176,7 @@ def test_more_archives_than_may_be_open():
     Image.fromarray(np.random.default_rng(1).integers(0, 256, (300, 300, 3), np.uint8)).save("a.jpg")
     with tarfile.open("a.tar", "w") as tar:
         tar.add("a.jpg")
+    os.truncate("a.tar", 8 << 20)  # a small archive would be copied and closed
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
     try:
