@@ -38,6 +38,7 @@ struct PixelFormat {
   int32_t lowest_value() const;
   std::optional<uint32_t> bin_of(long double value) const;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 flags the 0 in the code that the compiler writes.
   friend auto operator<=>(const PixelFormat&, const PixelFormat&) = default;
 };
 
