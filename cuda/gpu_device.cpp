@@ -1,6 +1,7 @@
 // The Device that runs batches on a CUDA GPU.
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <deque>
 #include <mutex>
@@ -65,7 +66,7 @@ class GpuDevice : public Device {
 
   bool is_pinned(Bytes bytes) const override {
     use_device(number_);
-    return std::ranges::all_of(std::initializer_list{&bytes.front(), &bytes.back()}, [](const uint8_t* byte) {
+    return std::ranges::all_of(std::array{&bytes.front(), &bytes.back()}, [](const uint8_t* byte) {
       cudaPointerAttributes attributes{};
       check(cudaPointerGetAttributes(&attributes, byte), "asking about memory");
       return attributes.type == cudaMemoryTypeHost;
