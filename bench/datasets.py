@@ -90,7 +90,7 @@ class Bench:
     def scaled(self, count: int) -> int:
         return max(1, round(count * float(self.options.scale)))
 
-    def histo(self, *arguments: str | Path) -> Run:
+    def histo(self, *arguments: str | Path, device: str = "cpu") -> Run:
         # A small process starts it, because a child's peak memory begins at its parent's.
         launcher = (
             "import os, sys, time; start = time.perf_counter();"
@@ -98,7 +98,15 @@ class Bench:
             "print(time.perf_counter() - start, use.ru_utime + use.ru_stime, use.ru_maxrss, file=sys.stderr);"
             "sys.exit(status != 0)"
         )
-        command = [sys.executable, "-Sc", launcher, self.options.histo, "--device=cpu", "--json", *arguments]
+        command = [
+            sys.executable,
+            "-Sc",
+            launcher,
+            self.options.histo,
+            f"--device={device}",
+            "--json",
+            *arguments,
+        ]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             sys.exit(done.stderr)
@@ -187,6 +195,27 @@ class Bench:
             f"  {run.seconds:.2f} s, {run.cores_busy:.2f} of {CORES} cores busy, peak {run.peak_mib:.0f} MiB"
         )
 
+    def one_image(self) -> None:
+        write_files(self.folder, ".jpg", encoded_scenes(".jpg", 96, 128, 1), 1)
+        runs = [self.histo(self.folder, device="auto") for _ in range(21)]
+        print(
+            f"One small JPEG, whole process: {1000 * statistics.median(run.seconds for run in runs):.1f} ms"
+        )
+
+    def many_files(self) -> None:
+        files = self.scaled(1_000_000)
+        originals = encoded_scenes(".png", 16, 16, 100)
+        for number in range(files):  # links, in one folder, whose names must all be sorted
+            path = self.folder / f"image-{number:08}.png"
+            if number < len(originals):
+                path.write_bytes(originals[number])
+            else:
+                path.hardlink_to(self.folder / f"image-{number % len(originals):08}.png")
+        run = self.histo(self.folder)
+        if run.counts[0].sum() != files * 16 * 16:
+            sys.exit("the small files' counts are wrong")
+        print(f"{files:,} PNGs of 16x16 in one folder: {run.seconds:.1f} s, peak {run.peak_mib:.0f} MiB")
+
     def shards(self) -> None:
         self.write_photos()
         folders, files = sorted(self.folder.iterdir()), len(files_in(self.folder))
@@ -208,6 +237,8 @@ CASES = {
     "band-tiffs": Bench.band_tiffs,
     "huge-tiff": Bench.huge_tiff,
     "shards": Bench.shards,
+    "one-image": Bench.one_image,
+    "many-files": Bench.many_files,
 }
 
 

@@ -138,7 +138,8 @@ class Bench:
         _ = self.clean_rate
         run = self.median(self.work / "clean")
         print(
-            f"default settings: {run.seconds:.2f} s, {run.files / run.seconds:,.0f}/s, {run.gpu_share:.1%} on the GPU"
+            f"default settings: {run.seconds:.2f} s, {run.files / run.seconds:,.0f}/s, "
+            f"{run.gpu_share:.1%} on the GPU"
         )
         start = time.perf_counter()
         with multiprocessing.Pool(CORES) as pool:
@@ -148,7 +149,8 @@ class Bench:
             channel["count"] for group in run.result["groups"] for channel in group["channels"]
         )
         print(
-            f"OpenCV, {CORES} processes: {seconds:.2f} s, {run.files / seconds:,.0f}/s; histo {seconds / run.seconds:.1f}x"
+            f"OpenCV, {CORES} processes: {seconds:.2f} s, {run.files / seconds:,.0f}/s; "
+            f"histo {seconds / run.seconds:.1f}x"
         )
 
     def case_mosaics(self) -> None:
@@ -181,7 +183,8 @@ class Bench:
         on_cpu = self.once("--device=cpu", *folders)
         assert run.counts() == on_cpu.counts()
         print(
-            f"mixed: {rate / self.clean_rate:.0%} of the clean rate; equal to the CPU's, which took {on_cpu.seconds:.1f} s"
+            f"mixed: {rate / self.clean_rate:.0%} of the clean rate; equal to the CPU's, "
+            f"which took {on_cpu.seconds:.1f} s"
         )
 
     def case_sizes(self) -> None:
@@ -192,7 +195,8 @@ class Bench:
                 statistics.median(run.seconds for run in runs) for runs in zip(*pairs, strict=True)
             )
             print(
-                f"{pairs[0][0].files:>6} files: default {default:.3f} s on {pairs[0][0].result['run']['device']}, "
+                f"{pairs[0][0].files:>6} files: default {default:.3f} s "
+                f"on {pairs[0][0].result['run']['device']}, "
                 f"--device=cpu {on_cpu:.3f} s, ratio {default / on_cpu:.2f}"
             )
 
@@ -222,9 +226,7 @@ class Bench:
     def case_memory(self) -> None:
         query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits", "--id=0"]
         before = most = int(subprocess.check_output(query))
-        with subprocess.Popen(
-            [self.histo, *[str(self.folders[0].parent)] * 2], stdout=subprocess.DEVNULL
-        ) as process:
+        with subprocess.Popen([self.histo, self.folders[0].parent], stdout=subprocess.DEVNULL) as process:
             while process.poll() is None:
                 most = max(most, int(subprocess.check_output(query)))
         print(f"device memory, CUDA's own included: {most - before} MiB")
