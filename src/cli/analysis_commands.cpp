@@ -74,6 +74,20 @@ int account_for(std::span<const Dataset> datasets) {
   return exit_code;
 }
 
+// Gives whether a channel has samples on one side only.
+bool say_caveats(const Comparison& comparison) {
+  bool lacks_channel = false;
+  for (const GroupComparison& group : comparison.groups) {
+    for (const ChannelComparison& channel : group.channels) {
+      const std::string name = group.format.name() + " " + channel.name;
+      if (channel.is_empty_on_one_side) say(name + " has samples on one side only");
+      if (channel.is_rough) say(name + " varies by under 2% of its size, so its pooled distances are rough");
+      lacks_channel |= channel.is_empty_on_one_side;
+    }
+  }
+  return lacks_channel;
+}
+
 std::string formats_text(const Survey& survey) {
   std::vector<std::string> names;
   for (const Group& group : survey.result.groups) names.push_back(group.format.name());
@@ -124,6 +138,8 @@ int compare_command(Arguments arguments) {
                             formats_text(sides[0].survey), formats_text(sides[1].survey)));
   }
   print(as_json ? comparison_json(comparison) : comparison_text(comparison));
+  const bool lacks_channel = say_caveats(comparison);
+  if (limit && lacks_channel) return kExitAboveLimit;
   if (!limit || *largest <= *limit) return exit_code;
   say(fmt::format("a Wasserstein distance of {:.4g} is above {}", *largest, *limit));
   return kExitAboveLimit;
@@ -154,6 +170,10 @@ int audit_command(Arguments arguments) {
   const std::vector<Dataset> datasets = open_with_progress(paths, request);
   const int exit_code = account_for(datasets);
   const Audit found = audit(*datasets[0].store, datasets[0].survey, options, request.cancel);
+  for (const auto& [format, scale] : found.scales) {
+    if (!is_too_narrow_for_sketch(format, scale)) continue;
+    say(format.name() + " varies by under 2% of its size, so of the rules on tone only blank applies");
+  }
   if (as_paths || with_nulls) {
     print(path_list(found, with_nulls ? '\0' : '\n'));
   } else {

@@ -55,13 +55,18 @@ CountArguments parse(Arguments arguments) {
   add_count_options(line, parsed.job.scan.counting);
   add_run_options(line, parsed.job.scan.run);
   inputs.paths = line.parse(arguments);
+  if (parsed.trace && !has_extension(*parsed.trace, ".json")) {
+    throw UsageError("the trace's name must end in .json: " + *parsed.trace);
+  }
   if (inputs.paths.empty() && !inputs.files_from) throw UsageError("name an image, a folder or an archive");
   return parsed;
 }
 
 void say_if_cpu_stood_in(const RunOptions& asked, const Result& result) {
-  if (!asked.mode || result.run.mode || result.counted == result.run.reused) return;
-  say(fmt::format("the CPU was used, so --mode={} had no effect{}", name_of(*asked.mode),
+  if (result.run.mode || result.counted == result.run.reused) return;
+  if (!asked.mode && asked.decode != DecodeChoice::gpu) return;
+  say(fmt::format("the CPU was used, so {} had no effect{}",
+                  asked.mode ? fmt::format("--mode={}", name_of(*asked.mode)) : "--decode=gpu",
                   asked.device == DeviceChoice::cpu ? "" : "; `histo devices` tells whether there is a GPU"));
 }
 

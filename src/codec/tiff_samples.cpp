@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "core/error.hpp"
 
@@ -77,14 +78,6 @@ Palette read_palette(const TiffFile& file, uint16_t bits, std::string& warning) 
   return palette;
 }
 
-long double round_to_half(long double value) {
-  constexpr int kFractionBits = 10;
-  constexpr int kLowestExponent = -14;
-  if (value == 0 || !std::isfinite(value)) return value;
-  const int shift = kFractionBits - std::max(std::ilogb(value), kLowestExponent);
-  return std::ldexp(std::nearbyint(std::ldexp(value, shift)), -shift);
-}
-
 // As a stored sample would hold it: "-3.4e38" is no float until it is rounded to one.
 std::optional<long double> read_nodata(const TiffFile& file, SampleType type) {
   std::string text(file.text(TIFFTAG_GDAL_NODATA));
@@ -100,8 +93,11 @@ std::optional<long double> read_nodata(const TiffFile& file, SampleType type) {
   };
   const long double value = parse(0.0L);
   if (type == SampleType::f64) return std::isfinite(static_cast<double>(value)) ? parse(0.0) : INFINITY;
-  if (type == SampleType::f32) return static_cast<float>(value);
-  return type == SampleType::f16 ? round_to_half(value) : value;
+  // The end of the range, written with six digits, is another float.
+  constexpr long double kMostFloat = std::numeric_limits<float>::max();
+  if (type == SampleType::f32 && std::abs(std::abs(value) / kMostFloat - 1) < 2e-6)
+    return std::copysign(kMostFloat, value);
+  return PixelFormat::bands(1, type).nearest_sample(value);
 }
 
 template <typename Value>

@@ -7,6 +7,13 @@
 #include "core/error.hpp"
 
 namespace histo {
+namespace {
+
+bool rise(const std::vector<double>& edges) {
+  return std::ranges::adjacent_find(edges, std::greater_equal<>()) == edges.end();
+}
+
+}  // namespace
 
 EvenBins::EvenBins(uint32_t count, ValueRange range) {
   if (count == 0 || count > kMaxCount) {
@@ -22,13 +29,20 @@ EvenBins::EvenBins(uint32_t count, ValueRange range) {
     edges_.push_back(distance + range.low);
   }
   edges_.push_back(range.high);
-  if (std::ranges::adjacent_find(edges_, std::greater_equal<>()) != edges_.end()) {
+  if (!rise(edges_)) {
     throw UsageError("the range is too narrow for " + std::to_string(count) + " bins");
   }
 }
 
 std::optional<EvenBins> EvenBins::requested(PixelFormat format, const CountOptions& options) {
-  if (options.range) return EvenBins(options.bins.value_or(kDefaultCount), *options.range);
+  if (options.range) {
+    EvenBins bins(options.bins.value_or(kDefaultCount), *options.range);
+    // NumPy's edges have the samples' type, so that a stored 0.7 lies on the edge 0.7 and not below it.
+    std::vector<double> edges = bins.edges_;
+    for (double& edge : edges) edge = static_cast<double>(format.nearest_sample(edge));
+    if (rise(edges) && std::isfinite(edges.back() - edges.front())) bins.edges_ = std::move(edges);
+    return bins;
+  }
   if (!options.bins || format.is_wide()) return std::nullopt;
   return EvenBins(*options.bins, {value_of(format, 0), value_of(format, format.bins() - 1)});
 }

@@ -31,9 +31,9 @@ class EvenBins {
     if (value > edges_.back()) return count() + 1;
     const double share = (value - edges_.front()) / (edges_.back() - edges_.front());
     uint32_t bin = std::min(static_cast<uint32_t>(share * count()), count() - 1);
-    // Rounding can land one bin off; the edges decide.
-    if (value < edges_[bin]) --bin;
-    if (bin + 1 < count() && value >= edges_[bin + 1]) ++bin;
+    // Rounding can land off the bin; the edges decide.
+    while (value < edges_[bin]) --bin;
+    while (bin + 1 < count() && value >= edges_[bin + 1]) ++bin;
     return bin + 1;
   }
 

@@ -36,6 +36,14 @@ ImageCounts sparse_counts(PixelFormat format, std::span<const Count> table) {
 
 }  // namespace
 
+bool is_too_narrow_for_sketch(PixelFormat format, ValueRange range) {
+  constexpr uint32_t kFewestSteps = 64;
+  constexpr double kExactIntegers = 8192;
+  const bool is_exact = !format.is_wide() || format.type == SampleType::f16 ||
+                        (!format.is_float() && std::max(-range.low, range.high) < kExactIntegers);
+  return !is_exact && range.low < range.high && sketch_key(range.high) - sketch_key(range.low) < kFewestSteps;
+}
+
 double value_of(PixelFormat format, uint32_t key) {
   if (!format.is_wide()) return static_cast<double>(key) + format.lowest_value();
   const uint32_t top = (key & kSketchSign) != 0 ? key ^ kSketchSign : ~key & (2 * kSketchSign - 1);

@@ -31,6 +31,9 @@ constexpr uint32_t sketch_key(double value) {
   return (top & kSketchSign) != 0 ? ~top & (kSketchSign - 1) : top | kSketchSign;
 }
 
+// Whether a format's sketch has fewer than 64 steps over the range, as for 101,325 ± 3.
+bool is_too_narrow_for_sketch(PixelFormat format, ValueRange range);
+
 // The value that a key stands for: exact for 8 and 16-bit samples, rounded toward zero for wide ones.
 double value_of(PixelFormat format, uint32_t key);
 

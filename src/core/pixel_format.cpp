@@ -1,5 +1,6 @@
 #include "core/pixel_format.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -79,6 +80,16 @@ size_t PixelFormat::sample_bytes() const { return facts(type).bytes; }
 int32_t PixelFormat::lowest_value() const {
   const bool is_signed = type == SampleType::i8 || type == SampleType::i16;
   return is_signed ? -static_cast<int32_t>(bins() / 2) : 0;
+}
+
+long double PixelFormat::nearest_sample(long double value) const {
+  constexpr int kHalfFractionBits = 10;
+  constexpr int kLowestHalfExponent = -14;
+  if (type == SampleType::f64) return static_cast<double>(value);
+  if (type == SampleType::f32) return static_cast<float>(value);
+  if (type != SampleType::f16 || value == 0 || !std::isfinite(value)) return value;
+  const int shift = kHalfFractionBits - std::max(std::ilogb(value), kLowestHalfExponent);
+  return std::ldexp(std::nearbyint(std::ldexp(value, shift)), -shift);
 }
 
 std::optional<uint32_t> PixelFormat::bin_of(long double value) const {

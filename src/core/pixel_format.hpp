@@ -33,6 +33,8 @@ struct PixelFormat {
   // 8 and 16-bit integers have one bin a value. All other types are "wide".
   bool is_wide() const { return type > SampleType::i16; }
   bool is_float() const { return type >= SampleType::f16; }
+  // What a float sample would hold of a value: 0.1 is no float until it is rounded to one. Integers keep it.
+  long double nearest_sample(long double value) const;
   // The next three are for formats that are not wide.
   uint32_t bins() const { return type <= SampleType::i8 ? 256 : 65536; }
   int32_t lowest_value() const;

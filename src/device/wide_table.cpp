@@ -29,15 +29,6 @@ struct Half {
   }
 };
 
-// What a user means by 0.1 in a float image is the sample that is nearest to it.
-long double nearest_sample(long double value, SampleType type) {
-  if (type == SampleType::f64) return static_cast<double>(value);
-  if (type == SampleType::f32) return static_cast<float>(value);
-  if (type != SampleType::f16 || value == 0 || !std::isfinite(value)) return value;
-  const long double step = std::ldexp(1.0L, std::max(std::ilogb(value), -14) - 10);
-  return std::nearbyint(value / step) * step;
-}
-
 template <typename Real>
 Moments moments_of(std::span<const Real> values) {
   if (values.empty()) return {};
@@ -60,10 +51,11 @@ class WideTable : public ImageTable {
   explicit WideTable(CountOptions options) : options_(std::move(options)) {}
 
   void reset(const ImageInfo& image) override {
+    if (!even_bins_ || format_.type != image.format.type)
+      even_bins_ = EvenBins::requested(image.format, options_);
     format_ = image.format;
     left_out_ = values_left_out(image, options_);
-    for (long double& value : left_out_) value = nearest_sample(value, format_.type);
-    if (!even_bins_) even_bins_ = EvenBins::requested(format_, options_);
+    for (long double& value : left_out_) value = format_.nearest_sample(value);
     channels_.assign(format_.channels, {});
   }
 
@@ -143,7 +135,7 @@ class WideTable : public ImageTable {
   }
 
   CountOptions options_;
-  std::optional<EvenBins> even_bins_;  // the same for every wide format
+  std::optional<EvenBins> even_bins_;
   PixelFormat format_;
   std::vector<long double> left_out_;
   std::vector<Channel> channels_;

@@ -9,6 +9,8 @@
 
 #include "core/even_bins.hpp"
 #include "result/store_update.hpp"
+#include "source/names.hpp"
+#include "source/overlap.hpp"
 
 namespace histo {
 namespace {
@@ -67,7 +69,12 @@ Summary count(CountJob job) {
   OpenViews views(job.views, request.counting);
   std::ranges::copy(views.sinks(), std::back_inserter(request.sinks));
   std::ranges::copy(views.paths(), std::back_inserter(request.inputs.own_files));
-  return views.finish(job.store ? scan_and_save(*job.store, request) : scan(request));
+  if (job.store && is_among(*job.store, request.inputs.own_files)) {
+    throw UsageError(*job.store + " is named both as the store and as another output");
+  }
+  Summary summary = views.finish(job.store ? scan_and_save(*job.store, request) : scan(request));
+  if (auto overlap = overlap_among(request.inputs.paths)) summary.notes.push_back(std::move(*overlap));
+  return summary;
 }
 
 }  // namespace histo

@@ -9,6 +9,7 @@
 #include "result/store_merge.hpp"
 #include "result/store_replay.hpp"
 #include "result/text.hpp"
+#include "source/names.hpp"
 
 namespace histo {
 namespace {
@@ -64,7 +65,11 @@ Summary merge(std::span<const std::string> parts, const std::string& output, con
   std::vector<std::string> notes;
   const CountOptions options = Store::open_to_read(parts.front())->settings().options;
   // It will be replaced, so it must be what a counting run would accept too.
-  if (std::filesystem::exists(output)) Store::open_to_write(output, options, output);
+  if (std::filesystem::exists(output) &&
+      Store::open_to_write(output, options, output)->settings().shard_count > 1 &&
+      !is_among(output, {parts.begin(), parts.end()})) {
+    throw Error(output + " holds a shard that the merge would replace: name another output");
+  }
   const Stores stores = open_parts(parts, notes);
   note_missing_shards(stores, notes);
 

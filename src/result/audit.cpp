@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "core/statistics.hpp"
 #include "result/store_replay.hpp"
 #include "result/tone.hpp"
 
@@ -89,9 +90,25 @@ class Auditor : public RecordSink {
  private:
   // A mask's values are labels, not light: it is blank if it has one class, and nothing else applies.
   std::optional<Tone> tone_of(const FileRecord& record) const {
+    if (is_too_narrow(record.image.format)) return spread_alone(record);
     if (record.image.format.model != ColorModel::index)
       return meters_.at(record.image.format).measure(record.channels);
     return record.channels.front().histogram.size() > 1 ? std::optional(Tone{}) : std::nullopt;
+  }
+
+  bool is_too_narrow(PixelFormat format) const {
+    return is_too_narrow_for_sketch(format, audit_.scales.at(format));
+  }
+
+  // From the moments, which are exact where the sketch is of no use.
+  Tone spread_alone(const FileRecord& record) const {
+    const ValueRange scale = audit_.scales.at(record.image.format);
+    Tone tone;
+    for (const ChannelCounts& channel : record.channels) {
+      tone.spread =
+          std::max(tone.spread, statistics_of(record.image.format, channel).std / (scale.high - scale.low));
+    }
+    return tone;
   }
 
   void judge(Rule rule, const ImageFacts& image, double value) {
@@ -106,6 +123,7 @@ class Auditor : public RecordSink {
     if (!tone) return judge(Rule::blank, image, 0);
     if (image.format.model == ColorModel::index) return;
     judge(Rule::blank, image, tone->spread);
+    if (is_too_narrow(image.format)) return;
     judge(Rule::dark, image, tone->highlights);
     judge(Rule::bright, image, tone->shadows);
     judge(Rule::clipped, image, tone->clipped);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "result/audit.hpp"
 #include "result/path_order.hpp"
@@ -108,6 +109,13 @@ std::string audit_text(const Audit& audit, size_t most_rows) {
 }
 
 std::vector<std::string_view> audit_paths(const Audit& audit) {
+  namespace fs = std::filesystem;
+  const auto entry_of = [&](const ImageFacts& image) {
+    const fs::path path = fs::path(audit.survey->directory) / image.path;
+    std::error_code error;
+    const fs::path folder = fs::canonical(path.parent_path(), error);
+    return error ? path.lexically_normal() : folder / path.filename();
+  };
   std::vector<std::string_view> paths;
   for (const RuleFindings& rule : audit.rules) {
     if (rule.facts.rule == Rule::failed) {
@@ -115,9 +123,14 @@ std::vector<std::string_view> audit_paths(const Audit& audit) {
     }
     for (const Finding& finding : rule.images) paths.emplace_back(finding.image->path);
     for (const auto& set : rule.sets) {
-      // A file that was named twice is not a copy of itself.
+      // Removing a copy must leave the first: its own entry, however it is spelled, and the file that it
+      // leads to.
+      std::error_code error;
+      const fs::path first = entry_of(*set.front());
+      const fs::path behind_links = fs::canonical(first, error);
       for (const ImageFacts* image : set) {
-        if (image->path != set.front()->path) paths.emplace_back(image->path);
+        if (const fs::path entry = entry_of(*image); entry != first && entry != behind_links)
+          paths.emplace_back(image->path);
       }
     }
   }

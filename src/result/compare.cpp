@@ -23,6 +23,14 @@ double std_of(const Moments& moments) {
   return static_cast<double>(std::sqrt(moments.squared_deviations / moments.count));
 }
 
+// A sketch rounds toward zero, which can take a value out of the samples' own span.
+Distribution distribution_within(PixelFormat format, const ChannelCounts& counts,
+                                 const Statistics& statistics) {
+  Distribution distribution = distribution_of(format, counts.histogram);
+  for (Mass& mass : distribution) mass.value = std::clamp<double>(mass.value, statistics.min, statistics.max);
+  return distribution;
+}
+
 // `bins` is for the Jensen-Shannon distance; 0 means one a value.
 void set_distances(Difference& difference, const Distribution& a, const Distribution& b, double range,
                    uint32_t bins) {
@@ -37,6 +45,7 @@ ChannelComparison compare_channel(const Survey& a, const Survey& b, PixelFormat 
   const ChannelCounts& counts_b = group_of(b.result, format)->channels[number];
   const Statistics of_a = statistics_of(format, counts_a);
   const Statistics of_b = statistics_of(format, counts_b);
+  channel.is_empty_on_one_side = (of_a.count == 0) != (of_b.count == 0);
   if (of_a.count == 0 || of_b.count == 0) return channel;
 
   if (const auto& range = a.result.options.range; range && range == b.result.options.range) {
@@ -47,8 +56,15 @@ ChannelComparison compare_channel(const Survey& a, const Survey& b, PixelFormat 
     channel.range = format.bins() - 1;
   }
   set_distances(channel.pooled.emplace(Difference{of_a.mean, of_b.mean, of_a.std, of_b.std}),
-                distribution_of(format, counts_a.histogram), distribution_of(format, counts_b.histogram),
+                distribution_within(format, counts_a, of_a), distribution_within(format, counts_b, of_b),
                 channel.range, format.is_wide() ? kBinsForWideSamples : 0);
+  channel.is_rough = is_too_narrow_for_sketch(format, {static_cast<double>(std::min(of_a.min, of_b.min)),
+                                                       static_cast<double>(std::max(of_a.max, of_b.max))});
+  // No distance is less than the shift of the mean, which is exact.
+  if (channel.is_rough) {
+    channel.pooled->wasserstein =
+        std::max(channel.pooled->wasserstein, std::abs(of_b.mean - of_a.mean) / channel.range);
+  }
 
   const std::vector<double>& means_a = a.values.at(format).means[number];
   const std::vector<double>& means_b = b.values.at(format).means[number];

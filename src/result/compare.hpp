@@ -26,6 +26,8 @@ struct ChannelComparison {
   double range = 0;
   std::optional<Difference> pooled;
   std::optional<Difference> image_means;
+  bool is_empty_on_one_side = false;
+  bool is_rough = false;  // the pooled distances, because the sketch cannot resolve the range
 };
 
 struct GroupComparison {

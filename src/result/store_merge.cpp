@@ -92,7 +92,12 @@ uint64_t merge_stores(std::span<const std::unique_ptr<Store>> parts, Store& into
   std::ranges::stable_sort(rows, [](const Row& a, const Row& b) {
     return a.path == b.path ? age_rank(a) < age_rank(b) : comes_before(a.path, b.path);
   });
-  drop_repeats(rows, [](const Row& a, const Row& b) { return a.path == b.path && a.stamp == b.stamp; });
+  const auto hash_of = [&](const Row& row) {
+    return parts[row.part]->fetch(row.id, Store::Columns::all).value().record.content_hash;
+  };
+  drop_repeats(rows, [&](const Row& a, const Row& b) {
+    return &a == &b || (a.path == b.path && a.stamp == b.stamp && hash_of(a) == hash_of(b));
+  });
 
   int64_t position = 0;
   for (const Row& row : rows) {

@@ -21,7 +21,7 @@ bool any_lower(const Limits& now, const Limits& before) {
 
 StoreUpdate::StoreUpdate(Store& store, StoreSettings settings)
     : settings_(std::move(settings)),
-      known_(known_in(store, settings_.limits)),
+      known_(known_in(store, settings_)),
       starts_((size_t{1} << kBucketBits) + 1),
       may_write_(known_.empty()),
       changes_{settings_},
@@ -38,12 +38,15 @@ StoreUpdate::PathHash StoreUpdate::hash_of(std::string_view path) {
   return {hash.low64, hash.high64};
 }
 
-std::vector<StoreUpdate::Known> StoreUpdate::known_in(Store& store, const Limits& limits) {
-  const bool stricter = any_lower(limits, store.settings().limits);
+std::vector<StoreUpdate::Known> StoreUpdate::known_in(Store& store, const StoreSettings& now) {
+  const bool stricter = any_lower(now.limits, store.settings().limits);
+  // From another folder, a relative path may be another file of the same size and date.
+  const bool moved = now.directory != store.settings().directory;
   std::vector<Known> known;
   store.visit_entries([&](const Store::Entry& entry) {
     // A failure may be due to a limit, a permission or a missing module, so it is always tried again.
-    const bool reusable = entry.stamp && entry.outcome != Outcome::failed && !stricter;
+    const bool reusable = entry.stamp && entry.outcome != Outcome::failed && !stricter &&
+                          (!moved || entry.path.starts_with('/'));
     known.push_back({hash_of(entry.path), entry.stamp.value_or(FileStamp{}), entry.id, entry.position,
                      entry.root_length, reusable});
   });

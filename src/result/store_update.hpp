@@ -38,7 +38,7 @@ class StoreUpdate : public RecordSink, public RecordCache {
   };
 
   static PathHash hash_of(std::string_view path);
-  static std::vector<Known> known_in(Store& store, const Limits& limits);
+  static std::vector<Known> known_in(Store& store, const StoreSettings& now);
   std::span<Known> known_as(std::string_view path);
   void add(const FileRecord& record, std::span<Known> known, std::optional<StoredFile> packed);
 

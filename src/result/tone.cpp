@@ -1,6 +1,7 @@
 #include "result/tone.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "core/statistics.hpp"
@@ -37,10 +38,8 @@ ValueRange scale_of(const Survey& survey, PixelFormat format) {
   if (values.highest.empty()) return {0, 1};
   const double high = quarter_point(values.highest, std::greater<>());
   if (format.type == SampleType::u16) {
-    // Sensors put 10, 12 or 14 bits into 16.
-    for (const double white : {1023, 4095, 16383, 65535}) {
-      if (high <= white) return {0, white};
-    }
+    // Sensors and converters put anything from 8 bits up into 16.
+    return {0, std::max(std::bit_ceil(static_cast<uint32_t>(high) + 1), 256U) - 1.0};
   }
   const double low = quarter_point(values.lowest, std::less<>());
   if (low < high) return {low, high};

@@ -12,5 +12,6 @@ histo_library(histo_source
     lister.cpp
     names.cpp
     open_file.cpp
+    overlap.cpp
   PUBLIC histo_core
   PRIVATE LibArchive::LibArchive ZLIB::ZLIB)

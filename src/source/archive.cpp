@@ -63,7 +63,7 @@ bool looks_like_archive(const std::string& path) {
   try {
     return signature_of(OpenFile(path)) != Signature::none || has_archive_extension(path);
   } catch (const FileError&) {
-    return false;  // opening it as an image gives the reason
+    return has_archive_extension(path);  // either way, opening it again gives the reason
   }
 }
 

@@ -1,6 +1,7 @@
 #include "source/archive_members.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
 #include <set>
 #include <unordered_map>
@@ -100,15 +101,33 @@ class LinkIndex {
   std::unordered_map<std::string, MemberHeader> members_;
 };
 
+// An archive that windows keep open. Their number is the process's, as its descriptors are.
+class HeldArchive {
+ public:
+  explicit HeldArchive(std::shared_ptr<const OpenFile> open) : file(std::move(open)) { ++count; }
+  ~HeldArchive() { --count; }
+  HeldArchive(const HeldArchive&) = delete;
+  HeldArchive& operator=(const HeldArchive&) = delete;
+
+  static bool are_too_many() { return count >= kMost; }
+
+  const std::shared_ptr<const OpenFile> file;
+
+ private:
+  static constexpr int kMost = 128;
+  static inline std::atomic<int> count = 0;
+};
+
 class MemberReader {
  public:
-  MemberReader(const std::string& path, Shard shard, const Limits& limits, const MemberOutlet& outlet)
+  MemberReader(const std::string& path, std::shared_ptr<const OpenFile> file, Shard shard,
+               const Limits& limits, const MemberOutlet& outlet)
       : prefix_(path + '/'),
         shard_(shard),
         // Below this a member is no burden, and the decoder's own check gives the better reason.
         most_bytes_(std::clamp(limits.image_memory, uint64_t{16} << 20, uint64_t{1} << 62)),
         outlet_(outlet),
-        file_(std::make_shared<const OpenFile>(path)),
+        file_(std::move(file)),
         archive_(file_) {}
 
   void run() {
@@ -144,7 +163,9 @@ class MemberReader {
   }
 
   std::shared_ptr<const ByteSource> bytes_of(const MemberHeader& header) {
-    if (header.offset && file_->size() >= kMinWindowedBytes) return window_on(header);
+    // Copies make the listing wait for the pipeline, which meanwhile lets earlier archives go.
+    const bool may_hold = held_ || !HeldArchive::are_too_many() || header.size > most_bytes_;
+    if (header.offset && may_hold) return window_on(header);
     if (header.size > most_bytes_) {
       return std::make_shared<OversizedMember>(archive_.read(OversizedMember::kHeadBytes), header.size);
     }
@@ -163,19 +184,19 @@ class MemberReader {
     throw FileError("a link to " + link.link_target + "; links are followed only within an uncompressed tar");
   }
 
-  std::shared_ptr<const ByteSource> window_on(const MemberHeader& header) const {
+  std::shared_ptr<const ByteSource> window_on(const MemberHeader& header) {
     if (header.size > file_->size() - *header.offset) throw FileError("the archive ends inside it");
-    return std::make_shared<FileWindow>(file_, *header.offset, header.size);
+    if (!held_) held_ = std::make_shared<const HeldArchive>(file_);
+    return std::make_shared<FileWindow>(std::shared_ptr<const OpenFile>(held_, file_.get()), *header.offset,
+                                        header.size);
   }
-
-  // Windows keep their archive open. Small archives are copied, so that thousands need few descriptors.
-  static constexpr uint64_t kMinWindowedBytes = uint64_t{4} << 20;
 
   const std::string prefix_;
   const Shard shard_;
   const uint64_t most_bytes_;
   const MemberOutlet& outlet_;
   const std::shared_ptr<const OpenFile> file_;
+  std::shared_ptr<const HeldArchive> held_;
   Archive archive_;
   uint64_t position_ = 0;
   std::set<std::string> hidden_folders_;
@@ -186,8 +207,10 @@ class MemberReader {
 
 void read_members(const std::string& path, Shard shard, const Limits& limits, const MemberOutlet& outlet) {
   Input whole{.path = path, .kind = Input::Kind::failed};
+  std::shared_ptr<const OpenFile> file;
   try {
-    MemberReader(path, shard, limits, outlet).run();
+    file = std::make_shared<const OpenFile>(path);
+    MemberReader(path, file, shard, limits, outlet).run();
     return;
   } catch (const NotAnArchive& error) {
     if (has_archive_extension(path)) {
@@ -196,7 +219,7 @@ void read_members(const std::string& path, Shard shard, const Limits& limits, co
       whole.kind = Input::Kind::skipped;
     }
   } catch (const FileError& error) {
-    whole.reason = std::string("the archive is cut short or damaged: ") + error.what();
+    whole.reason = std::string(file ? "the archive is cut short or damaged: " : "") + error.what();
   }
   if (takes(shard, base_name(path))) outlet.put(std::move(whole));
 }

@@ -74,8 +74,9 @@ class DatasetLister : public Lister {
       return open_archive(std::move(path));
     }
     if (listed && lies_in_listed_folder(path)) return {};
+    if (listed) note_parents_of(path);
     if (known && !plain_image && !hidden && S_ISDIR(status.st_mode)) {
-      if (listed) listed_folders_.insert(path.substr(0, path.find_last_not_of('/') + 1));
+      if (listed) note_listed_folder(path);
       return {.lister = walk_folder(std::move(path), spec_)};
     }
     // Any folder in the path may be the mount point. The size spreads files that all have one name.
@@ -99,6 +100,26 @@ class DatasetLister : public Lister {
     return false;
   }
 
+  void note_parents_of(std::string_view path) {
+    path = path.substr(0, path.find_last_not_of('/') + 1);
+    for (size_t end = path.rfind('/'); end != std::string_view::npos; end = path.rfind('/')) {
+      path = path.substr(0, end);
+      if (listed_parents_.contains(path)) return;
+      listed_parents_.emplace(path);
+    }
+  }
+
+  // Whether its other files are meant too cannot be told, and those that were listed are counted already.
+  void note_listed_folder(const std::string& path) {
+    std::string folder = path.substr(0, path.find_last_not_of('/') + 1);
+    if (listed_parents_.contains(folder)) {
+      throw Error(
+          "the file list names the folder " + path +
+          " after paths inside it, which would be counted twice: list only files, as `find -type f` does");
+    }
+    listed_folders_.insert(std::move(folder));
+  }
+
   const InputSpec spec_;
   const Limits limits_;
   const size_t archives_at_once_ = std::clamp(std::thread::hardware_concurrency(), 2U, 8U);
@@ -106,6 +127,7 @@ class DatasetLister : public Lister {
   size_t next_path_ = 0;
   std::optional<FileList> list_;
   std::set<std::string, std::less<>> listed_folders_;
+  std::set<std::string, std::less<>> listed_parents_;
   std::deque<Root> roots_;
 };
 

@@ -19,7 +19,8 @@ testing::AssertionResult is_taken_and_exact(const File& file, ColorMode color = 
 }
 
 File::iterator find_marker(File& file, uint8_t marker) {
-  return std::ranges::search(file, std::array<uint8_t, 2>{0xFF, marker}).begin();
+  const std::array<uint8_t, 2> bytes{0xFF, marker};
+  return std::search(file.begin(), file.end(), bytes.begin(), bytes.end());
 }
 
 void erase_segments(File& file, uint8_t marker) {

@@ -1,0 +1,123 @@
+"""Slips of the hand and awkward datasets: none may lose a file or give a wrong figure in silence."""
+
+import os
+import resource
+import tarfile
+
+import numpy as np
+import pytest
+import tifffile
+
+
+def test_many_large_shards_need_few_descriptors(histo, save, tmp_path):
+    (tmp_path / "labels.npy").write_bytes(bytes(4_200_000))
+    with tarfile.open(tmp_path / "shard", "w") as tar:
+        tar.add(save("a.png", np.zeros((500, 500), np.uint8)), "a.png")
+        tar.add(tmp_path / "labels.npy", "a.npy")
+    shards = [f"{number}.tar" for number in range(600)]
+    for shard in shards:
+        os.link(tmp_path / "shard", tmp_path / shard)
+    result = histo.result(
+        *shards, "--threads=1", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200))
+    )
+    assert (result["counted"], result["skipped"], result["warnings"]) == (600, 600, [])
+
+
+def test_an_output_never_replaces_an_image_or_the_store(histo, save, tmp_path):
+    before = save("d/a.png").read_bytes()
+    save("d/b.png")
+    histo.run("--trace", "d/a.png", "d/b.png", code=2)
+    assert (tmp_path / "d/a.png").read_bytes() == before
+    for flag, name in [("--trace", "s.json"), ("--per-image", "s.csv"), ("--plot", "s.svg")]:
+        histo.run("d", "-o", name)
+        histo.run("d", "-o", name, flag, f"./{name}", code=2)
+        assert histo.result("show", name)["counted"] == 2
+
+
+def test_merge_never_replaces_a_shard_that_it_was_not_given(histo, save):
+    for number in range(12):
+        save(f"d/{number}.png")
+    for shard in range(2):
+        histo.run("d", "--shard", f"{shard}/2", "-o", f"{shard}.db")
+    assert "holds a shard" in histo.run("merge", "-o", "0.db", "1.db", code=1).stderr
+    assert histo.result("merge", "0.db", "1.db", "-o", "0.db")["counted"] == 12
+
+
+def test_files_of_one_name_size_and_date_are_not_taken_for_each_other(histo, save, tmp_path):
+    for folder, value in [("train", 10), ("val", 200)]:
+        os.utime(save(f"{folder}/1.bmp", np.full((4, 4, 3), value, np.uint8)), (0, 0))
+        histo.run(".", "-o", f"../{folder}.db", cwd=tmp_path / folder)
+    assert histo.channels("merge", "train.db", "val.db", "-o", "all.db")[0]["mean"] == 105
+    assert histo.channels(".", "-o", "../train.db", cwd=tmp_path / "val")[0]["mean"] == 200
+
+
+@pytest.mark.parametrize(
+    "paths", [["d", "d/a"], ["d/a/1.png", "d"], ["d", "./d/"], ["d/2.png", "d/a/../2.png"]]
+)
+def test_overlapping_paths_are_pointed_out(histo, save, paths):
+    save("d/a/1.png")
+    save("d/2.png")
+    assert "counted twice" in histo.run(*paths).stderr
+    assert histo.run("d/a", "d/2.png").stderr == ""
+
+
+def test_a_list_with_a_folder_after_its_files_is_refused(histo, save):
+    save("d/a/1.png")
+    assert histo.result("--files-from", "-", input="d\nd/a\nd/a/1.png\n")["counted"] == 1
+    for text in ["d/a/1.png\nd/a\nd\n", "d/a/1.png\nd/\n"]:
+        assert "find -type f" in histo.run("--files-from", "-", input=text, code=1).stderr
+
+
+def test_audit_never_offers_the_only_copy_for_removal(histo, save, tmp_path):
+    content = save("d/z.png").read_bytes()
+    (tmp_path / "d/m.png").write_bytes(content)
+    (tmp_path / "d/a.png").symlink_to("z.png")
+    assert histo.run("audit", "d", "--only=identical", "--paths").stdout == "d/m.png\n"
+    save("e/1.png")
+    histo.run("e", "./e", "-o", "twice.db")
+    assert histo.run("audit", "twice.db", "--only=identical", "--paths").stdout == ""
+
+
+def test_a_side_without_samples_fails_the_comparison(histo, tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.float32([[1, 2]]))
+    tifffile.imwrite(tmp_path / "b.tif", np.float32([[np.nan, np.nan]]))
+    assert "one side only" in histo.run("compare", "a.tif", "b.tif", "--fail-above=0.5", code=4).stderr
+    histo.run("compare", "b.tif", "b.tif", "--fail-above=0.5")
+
+
+@pytest.mark.parametrize("gain", [1, 5, 20, 70, 257])
+def test_16_bit_images_of_any_gain_are_not_dark(histo, save, rng, gain):
+    for number in range(4):
+        save(f"d/{number}.png", rng.integers(20, 220, (32, 32), dtype=np.uint16) * np.uint16(gain))
+    assert histo.json("audit", "d")["findings"]["dark"] == []
+
+
+def test_a_large_offset_is_said_to_make_distances_rough(histo, rng, tmp_path):
+    for side, shift in [("a", 0), ("b", 6000)]:
+        (tmp_path / side).mkdir()
+        pixels = rng.integers(0, 20_000, (40, 40), dtype=np.uint32) + np.uint32(1_700_000_000 + shift)
+        tifffile.imwrite(tmp_path / side / "1.tif", pixels)
+    assert "rough" in histo.run("compare", "a", "b", "--fail-above=0.3").stderr
+    histo.run("compare", "a", "b", "--fail-above=0.2", code=4)
+    assert histo.run("audit", "a", "--paths").stdout == ""
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_float_samples_on_an_edge_fall_as_in_numpy(histo, rng, tmp_path, dtype):
+    pixels = rng.random((40, 40)).round(2).astype(dtype)
+    tifffile.imwrite(tmp_path / "a.tif", pixels)
+    (channel,) = histo.channels("a.tif", "--range=0.1:0.7", "--bins=6")
+    counts, edges = np.histogram(pixels, 6, (0.1, 0.7))
+    assert (channel["histogram"], channel["edges"]) == (counts.tolist(), edges.tolist())
+
+
+@pytest.mark.parametrize("text", ["-3.40282e+38", "-3.402823e+38", "-3.4028234663852886e+38"])
+def test_the_lowest_float_is_nodata_however_it_is_spelled(histo, tmp_path, text):
+    pixels = np.float32([[1, np.finfo(np.float32).min]])
+    tifffile.imwrite(tmp_path / "a.tif", pixels, extratags=[(42113, "s", 0, text, True)])
+    (channel,) = histo.channels("a.tif")
+    assert (channel["count"], channel["ignored"]) == (1, 1)
+
+
+def test_a_cpu_that_stands_in_for_gpu_decoding_says_so(histo, save):
+    assert "--decode=gpu had no effect" in histo.run(save("a.jpg"), "--decode=gpu", "--device=cpu").stderr
