@@ -2,8 +2,8 @@
 
 Usage: gpu_jpeg.py HISTO PHOTOS WORK_FOLDER [CASE...]
 
-It writes real copies of the photos into WORK_FOLDER (22 GB for 200,000 ImageNet files), which must stay in the
-page cache. It needs OpenCV, NumPy and Pillow. docs/performance.md explains the cases.
+It writes real copies of the photos into WORK_FOLDER (22 GB for 200,000 ImageNet files), which must stay
+in the page cache. It needs OpenCV, NumPy and Pillow. docs/performance.md explains the cases.
 """
 
 import argparse
