@@ -60,8 +60,8 @@ std::span<StoreUpdate::Known> StoreUpdate::known_as(std::string_view path) {
   const PathHash hash = hash_of(path);
   const size_t bucket = bucket_of(hash);
   const auto nearby = std::span(known_).subspan(starts_[bucket], starts_[bucket + 1] - starts_[bucket]);
-  const auto found = std::ranges::equal_range(nearby, hash, {}, &Known::path);
-  return {found.begin(), found.end()};
+  return {std::ranges::lower_bound(nearby, hash, {}, &Known::path),
+          std::ranges::upper_bound(nearby, hash, {}, &Known::path)};
 }
 
 bool StoreUpdate::recall(FileRecord& record) {
