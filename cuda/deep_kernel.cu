@@ -61,7 +61,7 @@ __device__ void count_share(const PixelWork& work, const PixelSegment& segment, 
   if (edge < samples) count((share.first_channel + edge) % channels, first[edge]);
 }
 
-__global__ void __launch_bounds__(kDefaultBlockThreads, 2)
+__global__ void __launch_bounds__(kDefaultBlockThreads, kResidentBlocks)
     count_deep(const PixelWork work, uint32_t block_bytes, uint32_t lines) {
   extern __shared__ uint32_t shared[];
   const Cache cache{shared, shared + lines, lines};

@@ -76,7 +76,7 @@ __device__ void count_share(const Share& share, uint32_t copies) {
   if (edge < share.bytes) Columns<kChannels>(share.first_channel + edge, copies).count(0, share.begin[edge]);
 }
 
-__global__ void __launch_bounds__(kDefaultBlockThreads, 2)
+__global__ void __launch_bounds__(kDefaultBlockThreads, kResidentBlocks)
     count_shallow(const PixelWork work, uint32_t block_bytes, uint32_t shared_bytes) {
   extern __shared__ uint32_t counters[];
   for (uint32_t i = threadIdx.x; i < shared_bytes / sizeof(uint32_t); i += blockDim.x) counters[i] = 0;

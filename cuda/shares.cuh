@@ -8,6 +8,13 @@
 
 namespace histo::cuda {
 
+// Two blocks share a multiprocessor where it holds 2,048 threads.
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000 || __CUDA_ARCH__ == 1030
+constexpr int kResidentBlocks = 2;
+#else
+constexpr int kResidentBlocks = 1;
+#endif
+
 // The part of one segment that falls to a block.
 struct Share {
   const uint8_t* begin;

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <cmath>
 #include <set>
 
 #include "result/profile.hpp"
@@ -38,9 +39,12 @@ void write_trace(std::ostream& out, std::span<const TimelineEvent> events) {
     if (threads.insert(thread_of(track)).second) {
       write(name_event("thread_name", track, fmt::format("{} {}", host ? "thread" : "stream", track.index)));
     }
+    // Eighths of a microsecond add up exactly, so a step never seems to overlap the one after it.
+    const auto microseconds = [](double seconds) { return std::round(seconds * 8e6) / 8; };
+    const double start = microseconds(event.start);
     write(fmt::format(R"({{"name":"{}","cat":"{}","ph":"X","pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f}}})",
-                      event.stage, host ? "host" : "gpu", process_of(track), thread_of(track),
-                      event.start * 1e6, event.seconds * 1e6));
+                      event.stage, host ? "host" : "gpu", process_of(track), thread_of(track), start,
+                      microseconds(event.start + event.seconds) - start));
   }
   out << "\n]}\n";
 }
