@@ -15,8 +15,6 @@ constexpr uint32_t kTableBytes = kBins * sizeof(uint32_t);
 // Adding up a copy costs about as much as counting its size in pixels twice.
 constexpr uint32_t kLeastBytesPerTableByte = 2;
 constexpr uint64_t kLeastBlockBytes = 16 << 10;
-constexpr uint32_t kLeastBytesPerThread = 256;
-constexpr uint32_t kLeastBlockThreads = 256;
 
 // Where a thread counts each channel.
 template <uint32_t kChannels>
@@ -113,18 +111,8 @@ void check_kernels_load() { allow_shared_bytes<count_shallow>(); }
 void count_shallow_pixels(const PixelWork& work, cudaStream_t stream, unsigned block_threads) {
   if (work.bytes == 0) return;
   const Capacity& device = current_capacity();
-  uint32_t most_shared_bytes = device.shared_bytes_for_half;
-  if (block_threads == 0) {
-    // A block stands still while it adds up a segment's copies. With small segments, more blocks hide that.
-    block_threads = kDefaultBlockThreads;
-    for (const uint64_t mean = work.bytes / work.segment_count;
-         block_threads > kLeastBlockThreads && mean < block_threads * kLeastBytesPerThread;
-         block_threads /= 2) {
-      most_shared_bytes /= 2;
-    }
-  }
   uint32_t shared_bytes = kWarpSize * work.most_channels * kTableBytes;
-  while (shared_bytes > most_shared_bytes) shared_bytes /= 2;
+  while (shared_bytes > device.shared_bytes_for_half) shared_bytes /= 2;
   allow_shared_bytes<count_shallow>();
   const Grid grid =
       share_out(work.bytes, device.resident_blocks(block_threads, shared_bytes), kLeastBlockBytes);
