@@ -6,6 +6,7 @@ import os
 import pty
 import resource
 import signal
+import subprocess
 import time
 
 import numpy as np
@@ -214,12 +215,10 @@ def test_a_terminal_gets_progress_and_ctrl_c_leaves_no_output(histo, save, rng, 
 
 
 def test_ctrl_c_while_waiting_for_a_list(histo, tmp_path):
-    reader, writer = os.pipe()
-    with histo.start("--files-from=-", "--per-image=rows.csv", stdin=reader) as process:
+    with histo.start("--files-from=-", "--per-image=rows.csv", stdin=subprocess.PIPE) as process:
         while not os.listdir(tmp_path):
             time.sleep(0.01)
         time.sleep(0.2)
         process.send_signal(signal.SIGINT)
         assert process.wait() == 128 + signal.SIGINT
-    os.close(reader), os.close(writer)
     assert os.listdir(tmp_path) == []

@@ -1,0 +1,13 @@
+"""What the tests of the program and of the library share."""
+
+import signal
+
+import pytest
+
+
+@pytest.fixture(autouse=True, scope="session")
+def heed_ctrl_c():
+    """A shell's background job inherits an ignored SIGINT, and so would the programs that tests interrupt."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
