@@ -21,7 +21,10 @@ endif()
 
 set_target_properties(histo_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 file(RELATIVE_PATH library_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(histo PROPERTIES INSTALL_RPATH $ORIGIN/${library_folder})
+# One search path serves both trees. CMake pads one that it must rewrite with an empty entry, and the loader
+# takes that for the current folder, which may be a stranger's dataset.
+set_target_properties(histo PROPERTIES
+  INSTALL_RPATH "$ORIGIN;$ORIGIN/${library_folder}" BUILD_WITH_INSTALL_RPATH ON)
 
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/histo)

@@ -127,6 +127,13 @@ def test_paths_that_look_like_something_else(histo, save):
     assert "3 counted" in histo.run("[a,b]", "show", "--", "-x.png").stdout
 
 
+def test_no_library_is_loaded_from_the_current_folder(histo, save, tmp_path):
+    save("a.png")
+    for name in ("libc.so.6", "libstdc++.so.6", "libhisto.so.0"):
+        (tmp_path / name).write_text("no library")
+    assert histo.json(".")["skipped"] == 3
+
+
 def test_names_are_bytes_in_json_and_harmless_on_a_terminal(histo, save, tmp_path):
     name = b'\xff"\n\x1b[2J\xc2\x9b.png'
     (tmp_path / os.fsdecode(name)).touch()

@@ -219,6 +219,7 @@ def test_webp(histo, rng, lossless, channels):
 
 def test_without_the_opencv_module_only_webp_fails(histo, photo):
     (histo.folder / "bin").mkdir()
+    shutil.copy(histo.program.with_name("libhisto.so.0"), histo.folder / "bin")
     histo.program = shutil.copy(histo.program, histo.folder / "bin")
     assert "OpenCV module" in reason(histo, pillow(photo, "WEBP"))
 
