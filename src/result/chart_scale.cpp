@@ -35,6 +35,7 @@ Scale::Scale(const Axis& axis, std::span<const double> values, double from, doub
   low_ = axis.low.value_or(least);
   high_ = axis.high.value_or(most);
   if (high_ <= low_) high_ = log_ ? low_ * 10 : low_ + std::max(1.0, std::abs(low_) / 1024);
+  high_ = std::min(high_, std::numeric_limits<double>::max());
 }
 
 bool Scale::can_show(double value) const { return std::isfinite(value) && (!log_ || value > 0); }
