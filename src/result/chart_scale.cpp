@@ -63,7 +63,7 @@ std::vector<Tick> Scale::linear_ticks(double most) const {
   std::vector<Tick> ticks;
   for (int i = 0; i <= most; ++i) {
     const double value = (std::ceil(low_ / step) + i) * step;
-    if (!(value <= high_ + step * 1e-9)) break;
+    if (!(value - high_ <= step * 1e-9)) break;
     ticks.push_back({pixel_of(value), needs_digits ? fmt::format("{:.10g}", value) : quantity(value, unit_)});
   }
   return ticks;
@@ -81,7 +81,7 @@ std::vector<Tick> Scale::log_ticks(double most) const {
   for (int power = first; power <= last; power += stride) {
     for (const double factor : {1, 2, 5}) {
       const double value = factor * std::pow(base, power);
-      const bool inside = value >= low_ * (1 - 1e-9) && value <= high_ * (1 + 1e-9);
+      const bool inside = value >= low_ * (1 - 1e-9) && value * (1 - 1e-9) <= high_;
       if (inside && (factor == 1 || subdivide)) ticks.push_back({pixel_of(value), quantity(value, unit_)});
     }
   }
