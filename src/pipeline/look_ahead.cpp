@@ -69,7 +69,8 @@ std::vector<Input> LookAhead::take(size_t most) {
     bytes += taken.emplace_back(std::move(entries_.front())).held_bytes();
   }
   held_bytes_ -= bytes;
-  if (!is_full()) has_room_.notify_one();
+  // Not for every job: a full list lasts long, and each wake-up takes a core from a worker.
+  if (!is_full() && entries_.size() <= kMaxEntries / 2) has_room_.notify_one();
   return taken;
 }
 

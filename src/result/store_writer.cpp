@@ -14,6 +14,8 @@ constexpr auto kGatherTime = std::chrono::milliseconds(100);
 constexpr size_t kGatherBytes = size_t{1} << 20;
 // About half a second of photos at a GPU's pace, which covers a commit's wait for the disk.
 constexpr size_t kMaxQueuedBytes = size_t{48} << 20;
+// Another thread's fetch ends sooner than a sleeping thread wakes.
+constexpr int kTriesBeforeSleep = 16;
 
 size_t bytes_in(const StoreChanges& changes) {
   size_t bytes = sizeof changes + changes.moves.size() * sizeof(StoreChanges::Move);
@@ -50,7 +52,12 @@ void StoreWriter::finish() {
 }
 
 std::optional<StoredFile> StoreWriter::fetch(int64_t id) {
-  const std::lock_guard lock(store_mutex_);
+  std::unique_lock lock(store_mutex_, std::try_to_lock);
+  for (int tries = 0; !lock && tries < kTriesBeforeSleep; ++tries) {
+    std::this_thread::yield();
+    lock = std::unique_lock(store_mutex_, std::try_to_lock);
+  }
+  if (!lock) lock.lock();
   return store_.fetch(id);
 }
 
