@@ -23,7 +23,8 @@ class Pace {
 
   // `slot_bytes` is zero for the CPU.
   size_t files_in_next_job(size_t slot_bytes) const {
-    constexpr double kMostFiles = 512;
+    constexpr double kMostGpuFiles = 512;
+    constexpr double kMostCpuFiles = 32;  // so that their histograms are still in the cache when summed
     constexpr double kFill = 0.85;  // files vary, and what overflows makes a small batch
     constexpr size_t kFirstGpuJob = 16;
     const std::lock_guard lock(mutex_);
@@ -32,7 +33,7 @@ class Pace {
     if (slot_bytes != 0 && bytes_staged_ > 0) {
       files = std::min(files, files_ / bytes_staged_ * kFill * static_cast<double>(slot_bytes));
     }
-    return static_cast<size_t>(std::clamp(files, 1.0, kMostFiles));
+    return static_cast<size_t>(std::clamp(files, 1.0, slot_bytes != 0 ? kMostGpuFiles : kMostCpuFiles));
   }
 
  private:
