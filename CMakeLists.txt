@@ -35,7 +35,7 @@ if(HISTO_PEERS AND HISTO_HAS_CUDA)
   add_subdirectory(bench/peers)
 endif()
 
-install(FILES LICENSE TYPE DOC)
+install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 if(HISTO_TESTS)
