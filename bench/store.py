@@ -126,7 +126,9 @@ def kills(bench: Bench) -> None:
 
 def repeat_rows(bench: Bench, first_copy: int, copies: int) -> None:
     """Gives the store the rows that counting more folders of links would, without the decoding."""
-    columns = "root_length, outcome, size, modified_ns, hash, format, width, height, pages, mean, std"
+    columns = (
+        "root_length, outcome, size, modified_ns, changed_ns, hash, format, width, height, pages, mean, std"
+    )
     photos = len(bench.photos)
     with contextlib.closing(sqlite3.connect(bench.store)) as database, database:
         for copy in range(first_copy, first_copy + copies):

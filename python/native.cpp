@@ -111,7 +111,7 @@ Pixels::Type type_of(const Array& array) {
   if (array.dtype() == nb::dtype<int8_t>()) return Pixels::Type::i8;
   if (array.dtype() == nb::dtype<uint16_t>()) return Pixels::Type::u16;
   if (array.dtype() == nb::dtype<int16_t>()) return Pixels::Type::i16;
-  throw nb::type_error("histo.count takes uint8, int8, uint16, int16 or bool samples");
+  throw nb::type_error("histo.count takes uint8, int8, uint16, int16 or bool samples; cast to one that fits");
 }
 
 // `layout` has a letter of NHWC for each axis.

@@ -46,6 +46,8 @@ def _as_typed(value: object) -> bytes:
 
 
 def _values_of(name: str, value: Any) -> list[bytes]:
+    if getattr(value, "ndim", None) == 0:
+        value = value.item()
     if isinstance(value, str | bytes) or not isinstance(value, Iterable):
         return [_as_typed(value)]
     values = [_as_typed(each) for each in value]

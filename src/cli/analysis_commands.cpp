@@ -9,6 +9,7 @@
 #include "cli/options.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/values.hpp"
+#include "job/flagged_paths.hpp"
 #include "job/make_report.hpp"
 #include "result/compare.hpp"
 #include "result/text.hpp"
@@ -35,6 +36,12 @@ Rule rule_named(const std::string& name) {
   throw UsageError(fmt::format("choose among {}", fmt::join(names, ", ")));
 }
 
+ValueRange parse_rising(Text text, const char* otherwise) {
+  const ValueRange range = parse_range(text);
+  if (!std::isnormal(range.high - range.low) || range.low > range.high) throw UsageError(otherwise);
+  return range;
+}
+
 void add_audit_options(CommandLine& line, AuditOptions& options) {
   line.section("Rules (each flags an image if...)");
   for (const RuleFacts& facts : kRules) {
@@ -50,12 +57,8 @@ void add_audit_options(CommandLine& line, AuditOptions& options) {
     for (std::string name; std::getline(names, name, ',');)
       options.left_out.reset(index_of(rule_named(name)));
   });
-  line.option("--scale", "BLACK:WHITE", "For samples of more than 8 bits (from the data)", [&](Text text) {
-    const ValueRange scale = parse_range(text);
-    if (!std::isnormal(scale.high - scale.low) || scale.low > scale.high)
-      throw UsageError("black must be below white");
-    options.scale = scale;
-  });
+  line.option("--scale", "BLACK:WHITE", "For samples of more than 8 bits (from the data)",
+              [&](Text text) { options.scale = parse_rising(text, "black must be below white"); });
 }
 
 std::vector<Dataset> open_with_progress(std::span<const std::string> paths, ScanRequest& request) {
@@ -88,16 +91,38 @@ bool say_caveats(const Comparison& comparison) {
   return lacks_channel;
 }
 
+void say_what_the_limit_misses(const Comparison& comparison) {
+  constexpr double kLeastShareUsed = 1.0 / 8;
+  for (const GroupComparison& group : comparison.groups) {
+    const std::string format = group.format.name();
+    double used = 0;
+    double range = 0;
+    for (const ChannelComparison& channel : group.channels) {
+      used = std::max(used, channel.span);
+      range = std::max(range, channel.range);
+    }
+    if (group.channels.empty()) {
+      say(fmt::format("--fail-above does not cover {} in {}, which is on one side only",
+                      count_of(group.images_a + group.images_b, "image"), format));
+    } else if (group.format.model == ColorModel::index) {
+      say("--fail-above takes class numbers for magnitudes; judge masks by the Jensen-Shannon distance");
+    } else if (used > 0 && used < kLeastShareUsed * range) {
+      say(fmt::format("{} spans only {} of the {} that its distances are shares of; --range sets that",
+                      format, short_number(used), short_number(range)));
+    }
+  }
+}
+
 std::string formats_text(const Survey& survey) {
   std::vector<std::string> names;
   for (const Group& group : survey.result.groups) names.push_back(group.format.name());
   return fmt::format("{} has {}", survey.name, fmt::join(names, ", "));
 }
 
-std::string path_list(const Audit& found, char separator) {
+std::string path_list(std::span<const std::string> paths, char separator) {
   const bool on_terminal = ::isatty(STDOUT_FILENO) != 0;
   std::string text;
-  for (const std::string_view path : audit_paths(found)) {
+  for (const std::string_view path : paths) {
     if (path.find(separator) != std::string_view::npos) {
       throw Error(fmt::format("the name {} has a line break: use --null and xargs -0", path));
     }
@@ -113,6 +138,7 @@ int compare_command(Arguments arguments) {
   ScanRequest request;
   bool as_json = false;
   std::optional<double> limit;
+  std::optional<ValueRange> range;
   CommandLine line("histo compare [OPTIONS] A B",
                    "Measure how two datasets differ. Each is a store, a folder or an archive.",
                    "Examples:\n"
@@ -121,6 +147,8 @@ int compare_command(Arguments arguments) {
   line.flag("--json", "Print JSON in place of the table", as_json);
   line.option("--fail-above", "X", "Exit 4 if a channel's pooled Wasserstein distance exceeds X",
               [&](Text text) { limit = parse_threshold(text); });
+  line.option("--range", "LO:HI", "What that distance is a share of, such as 0:4095 for 12-bit data",
+              [&](Text text) { range = parse_rising(text, "LO must be below HI"); });
   add_scan_options(line, request);
   const std::vector<std::string> paths = line.parse(arguments);
   if (paths.size() != 2) throw UsageError("name two stores, folders or archives");
@@ -131,7 +159,7 @@ int compare_command(Arguments arguments) {
     say_notes("failed", side.survey.result.failed);
     require_images(side);
   }
-  const Comparison comparison = compare(sides[0].survey, sides[1].survey);
+  const Comparison comparison = compare(sides[0].survey, sides[1].survey, range);
   const std::optional<double> largest = comparison.largest_distance();
   if (!largest) {
     throw Error(fmt::format("no format in common: {}, and {}; --color=rgb joins formats of one depth",
@@ -139,6 +167,7 @@ int compare_command(Arguments arguments) {
   }
   print(as_json ? comparison_json(comparison) : comparison_text(comparison));
   const bool lacks_channel = say_caveats(comparison);
+  if (limit) say_what_the_limit_misses(comparison);
   if (limit && lacks_channel) return kExitAboveLimit;
   if (!limit || *largest <= *limit) return exit_code;
   say(fmt::format("a Wasserstein distance of {:.4g} is above {}", *largest, *limit));
@@ -156,7 +185,7 @@ int audit_command(Arguments arguments) {
                    "List the suspect images of a store, a folder or an archive. Nothing is deleted.",
                    "Examples:\n"
                    "  histo audit run.db --dark 0.1\n"
-                   "  histo audit images/ --only failed,blank --null | xargs -0 mv -t rejects/");
+                   "  histo audit images/ --only failed,blank -0 | xargs -0 mv --backup=t -t rejects/");
   line.flag("--json", "Print all findings as JSON", as_json);
   line.flag("--all", "List all findings, not only the worst ten of a rule", all);
   line.flag("--paths", "Print bare paths; of duplicates, all but the first", as_paths);
@@ -175,7 +204,11 @@ int audit_command(Arguments arguments) {
     say(format.name() + " varies by under 2% of its size, so of the rules on tone only blank applies");
   }
   if (as_paths || with_nulls) {
-    print(path_list(found, with_nulls ? '\0' : '\n'));
+    const FlaggedPaths flagged = flagged_paths(*datasets[0].store, found, request.cancel);
+    print(path_list(flagged.paths, with_nulls ? '\0' : '\n'));
+    if (flagged.changed > 0) {
+      say(fmt::format("left out {} that changed since the count", count_of(flagged.changed, "flagged file")));
+    }
   } else {
     print(as_json ? audit_json(found) : audit_text(found, all ? SIZE_MAX : kRowsARule));
   }

@@ -9,6 +9,7 @@
 #include "cli/values.hpp"
 #include "job/count.hpp"
 #include "result/profile.hpp"
+#include "result/text.hpp"
 
 namespace histo::cli {
 namespace {
@@ -91,6 +92,9 @@ int count_command(Arguments arguments) {
     trace->commit();
   }
   say_if_cpu_stood_in(request.run, summary.result);
+  if (const uint64_t dropped = summary.result.run.dropped; dropped > 0) {
+    say(fmt::format("dropped {} from the store that this run did not meet", count_of(dropped, "file")));
+  }
   const int exit_code = present(summary, parsed.as_json);
   if (parsed.profile) {
     const unsigned threads =

@@ -26,6 +26,14 @@ bool is_unmarked_slide(const TiffFile& file) {
          file.text(TIFFTAG_SOFTWARE).starts_with("Philips DP") || file.value_count(kHamamatsuFormatTag) > 0;
 }
 
+uint64_t number_after(std::string_view key, std::string_view text, uint64_t otherwise) {
+  uint64_t number = otherwise;
+  if (const size_t at = text.find(key); at != std::string_view::npos) {
+    std::from_chars(text.data() + at + key.size(), text.data() + text.size(), number);
+  }
+  return number;
+}
+
 // ImageJ, MetaMorph and tifffile can store a whole stack behind one page.
 uint64_t declared_planes(const TiffFile& file) {
   constexpr uint32_t kMetaMorphPlanesTag = 33629;
@@ -33,13 +41,14 @@ uint64_t declared_planes(const TiffFile& file) {
   if (description.starts_with('{') && description.find("\"truncated\": true") != std::string_view::npos) {
     throw FileError("histo does not read stacks that tifffile wrote with truncate=True");
   }
-  constexpr std::string_view kKey = "\nimages=";
-  const size_t key = description.starts_with("ImageJ=") ? description.find(kKey) : std::string_view::npos;
-  uint64_t planes = file.value_count(kMetaMorphPlanesTag);
-  if (key != std::string_view::npos) {
-    std::from_chars(description.data() + key + kKey.size(), description.data() + description.size(), planes);
-  }
-  return planes;
+  const uint64_t planes = file.value_count(kMetaMorphPlanesTag);
+  return description.starts_with("ImageJ=") ? number_after("\nimages=", description, planes) : planes;
+}
+
+uint64_t declared_channels(const TiffFile& file) {
+  const std::string_view description = file.text(TIFFTAG_IMAGEDESCRIPTION);
+  constexpr std::string_view kOmeKey = " SizeC=\"";
+  return number_after(description.starts_with("ImageJ=") ? "\nchannels=" : kOmeKey, description, 1);
 }
 
 class TiffDecoder : public FormatDecoder {
@@ -48,6 +57,8 @@ class TiffDecoder : public FormatDecoder {
       : FormatDecoder(settings), source_(source), first_file_(std::make_unique<TiffFile>(source)) {
     TiffFile& file = *first_file_;
     const uint64_t planes = declared_planes(file);
+    const uint64_t channels = declared_channels(file);
+    const auto samples_a_pixel = file.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
     const bool is_slide = is_unmarked_slide(file);
     do {
       const bool is_like_first =
@@ -61,6 +72,7 @@ class TiffDecoder : public FormatDecoder {
     info_.pages = pages_.size();
     // An ImageJ file counts the planes of a planar page one by one.
     if (planes > pages_.size() * pages_[0].planes) read_as_stack(planes);
+    if (info_.pages > 1 && channels > samples_a_pixel) warn("the stack's channels are pages, and are pooled");
     split_into_parts();
   }
 

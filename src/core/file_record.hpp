@@ -17,6 +17,8 @@ enum class Outcome : uint8_t { counted, failed, skipped };
 struct FileStamp {
   uint64_t size = 0;
   int64_t modified_ns = 0;
+  // The inode's. Unpacked files often share the other two, and one may be renamed over another.
+  int64_t changed_ns = 0;
 
   friend bool operator==(const FileStamp&, const FileStamp&) = default;
 };
@@ -34,7 +36,7 @@ struct FileRecord {
   std::vector<std::string> warnings;
   ImageInfo image;
   ImageCounts channels;  // empty when only totals were asked for
-  // Unset when the outcome says nothing lasting about the bytes: the file was not opened, or not read.
+  // Unset if the file was not opened.
   std::optional<FileStamp> stamp;
   std::optional<ContentHash> content_hash;  // of counted files, when a sink wants it
   bool decoded_on_gpu = false;

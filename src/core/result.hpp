@@ -45,6 +45,7 @@ struct RunSummary {
   double seconds = 0;
   uint64_t decoded_on_gpu = 0;
   uint64_t reused = 0;
+  uint64_t dropped = 0;  // from the store
 };
 
 struct Result {

@@ -2,6 +2,7 @@ histo_library(histo_job
   SOURCES
     count.cpp
     dataset.cpp
+    flagged_paths.cpp
     make_report.cpp
     saved.cpp
     thumbnails.cpp

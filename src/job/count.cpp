@@ -59,7 +59,7 @@ Result scan_into(Store& store, ScanRequest request) {
   request.sinks.push_back(&update);
   if (update.knows_files()) request.cache = &update;
   Result result = scan(request);
-  update.finish();
+  result.run.dropped = update.finish();
   return result;
 }
 
@@ -74,6 +74,11 @@ Summary count(CountJob job) {
   }
   Summary summary = views.finish(job.store ? scan_and_save(*job.store, request) : scan(request));
   if (auto overlap = overlap_among(request.inputs.paths)) summary.notes.push_back(std::move(*overlap));
+  if (const auto& paths = request.inputs.paths; summary.result.counted == 0 &&
+                                                summary.result.failed.empty() && paths.size() == 1 &&
+                                                Store::is_database(paths[0])) {
+    summary.notes.push_back(paths[0] + " is no dataset: `histo show` and histo.load read a store");
+  }
   return summary;
 }
 

@@ -26,6 +26,7 @@ std::vector<Dataset> open_datasets(std::span<const std::string> paths, ScanReque
     if (!std::filesystem::exists(paths[i])) throw Error(paths[i] + ": No such file or directory");
     if (!Store::is_database(paths[i])) continue;
     datasets[i].store = open_saved(paths[i], datasets[i].notes);
+    note_if_shard(*datasets[i].store, datasets[i].notes);
     request.inputs.own_files.push_back(paths[i]);
     const CountOptions& options = datasets[i].store->settings().options;
     if (options_are_set && !count_alike(options, request.counting)) {

@@ -22,5 +22,6 @@ Summary merge(std::span<const std::string> parts, const std::string& output, con
 
 // Adds to `notes` if the store holds only part of its dataset.
 std::unique_ptr<Store> open_saved(const std::string& path, std::vector<std::string>& notes);
+void note_if_shard(const Store& store, std::vector<std::string>& notes);
 
 }  // namespace histo

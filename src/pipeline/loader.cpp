@@ -69,13 +69,16 @@ std::shared_ptr<Receipt> Loader::load(const Input& input, FileRecord& record) {
     return nullptr;
   }
   try {
-    if (input.kind == Input::Kind::failed) throw FileError(input.reason);
+    if (input.kind == Input::Kind::failed) {
+      record.stamp = stamp_of(input);  // a cut archive has one
+      throw FileError(input.reason);
+    }
     if (recall(input, record)) return nullptr;
     std::optional<StageTimer> timer(std::in_place, context_.request.timeline, stage::kRead);
     const OpenInput file = open_input(input);
+    record.stamp = file.stamp;
     const Content content = read(*file.bytes, input.path);
     timer.reset();
-    record.stamp = file.stamp;
     if (content.kind == FileKind::archive) {
       record.warnings.emplace_back("archive skipped; name it on the command line to count its images");
     }

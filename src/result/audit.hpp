@@ -96,8 +96,6 @@ Audit audit(Store& store, const Survey& survey, const AuditOptions& options, con
 
 std::string audit_json(const Audit& audit);
 std::string audit_text(const Audit& audit, size_t most_rows);
-// Each named file once, in the order of paths.
-std::vector<std::string_view> audit_paths(const Audit& audit);
 // A finding's value as a person wants it: "0.031", "32×32", "gray8".
 std::string value_text(Rule rule, const Finding& finding);
 

@@ -1,10 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "result/audit.hpp"
-#include "result/path_order.hpp"
 #include "result/result_json.hpp"
 #include "result/result_table.hpp"
 #include "result/text.hpp"
@@ -106,37 +104,6 @@ std::string audit_text(const Audit& audit, size_t most_rows) {
                         short_number(scale.low), short_number(scale.high));
   }
   return text + fmt::format("Files: {}\n", outcomes_text(audit.survey->result));
-}
-
-std::vector<std::string_view> audit_paths(const Audit& audit) {
-  namespace fs = std::filesystem;
-  const auto entry_of = [&](const ImageFacts& image) {
-    const fs::path path = fs::path(audit.survey->directory) / image.path;
-    std::error_code error;
-    const fs::path folder = fs::canonical(path.parent_path(), error);
-    return error ? path.lexically_normal() : folder / path.filename();
-  };
-  std::vector<std::string_view> paths;
-  for (const RuleFindings& rule : audit.rules) {
-    if (rule.facts.rule == Rule::failed) {
-      for (const FileNote& failure : audit.survey->result.failed) paths.emplace_back(failure.path);
-    }
-    for (const Finding& finding : rule.images) paths.emplace_back(finding.image->path);
-    for (const auto& set : rule.sets) {
-      // Removing a copy must leave the first: its own entry, however it is spelled, and the file that it
-      // leads to.
-      std::error_code error;
-      const fs::path first = entry_of(*set.front());
-      const fs::path behind_links = fs::canonical(first, error);
-      for (const ImageFacts* image : set) {
-        if (const fs::path entry = entry_of(*image); entry != first && entry != behind_links)
-          paths.emplace_back(image->path);
-      }
-    }
-  }
-  std::ranges::sort(paths, comes_before);
-  paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
-  return paths;
 }
 
 }  // namespace histo

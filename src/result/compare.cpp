@@ -39,7 +39,8 @@ void set_distances(Difference& difference, const Distribution& a, const Distribu
   difference.jensen_shannon = bins > 0 ? jensen_shannon(a, b, bins) : jensen_shannon(a, b);
 }
 
-ChannelComparison compare_channel(const Survey& a, const Survey& b, PixelFormat format, uint32_t number) {
+ChannelComparison compare_channel(const Survey& a, const Survey& b, PixelFormat format, uint32_t number,
+                                  const std::optional<ValueRange>& range) {
   ChannelComparison channel{format.channel_name(number)};
   const ChannelCounts& counts_a = group_of(a.result, format)->channels[number];
   const ChannelCounts& counts_b = group_of(b.result, format)->channels[number];
@@ -48,10 +49,11 @@ ChannelComparison compare_channel(const Survey& a, const Survey& b, PixelFormat 
   channel.is_empty_on_one_side = (of_a.count == 0) != (of_b.count == 0);
   if (of_a.count == 0 || of_b.count == 0) return channel;
 
-  if (const auto& range = a.result.options.range; range && range == b.result.options.range) {
+  channel.span = static_cast<double>(std::max(of_a.max, of_b.max) - std::min(of_a.min, of_b.min));
+  if (range) {
     channel.range = range->high - range->low;
   } else if (format.is_wide()) {
-    channel.range = static_cast<double>(std::max(of_a.max, of_b.max) - std::min(of_a.min, of_b.min));
+    channel.range = channel.span;
   } else {
     channel.range = format.bins() - 1;
   }
@@ -75,6 +77,11 @@ ChannelComparison compare_channel(const Survey& a, const Survey& b, PixelFormat 
   set_distances(*channel.image_means, distribution_of(means_a), distribution_of(means_b), channel.range,
                 kBinsForImageMeans);
   return channel;
+}
+
+std::optional<ValueRange> range_counted_with(const CountOptions& a, const CountOptions& b) {
+  if (!a.range || !b.range) return a.range ? a.range : b.range;
+  return ValueRange{std::min(a.range->low, b.range->low), std::max(a.range->high, b.range->high)};
 }
 
 // Finds the first image that has a given key.
@@ -126,13 +133,14 @@ std::optional<double> Comparison::largest_distance() const {
   return largest;
 }
 
-Comparison compare(const Survey& a, const Survey& b) {
+Comparison compare(const Survey& a, const Survey& b, std::optional<ValueRange> range) {
+  if (!range) range = range_counted_with(a.result.options, b.result.options);
   Comparison comparison{&a, &b};
   for (const Group& in_a : a.result.groups) {
     const Group* in_b = group_of(b.result, in_a.format);
     GroupComparison group{in_a.format, in_a.images, in_b != nullptr ? in_b->images : 0};
     for (uint32_t number = 0; in_b != nullptr && number < group.format.channels; ++number) {
-      group.channels.push_back(compare_channel(a, b, group.format, number));
+      group.channels.push_back(compare_channel(a, b, group.format, number, range));
     }
     comparison.groups.push_back(std::move(group));
   }

@@ -24,6 +24,7 @@ struct Difference {
 struct ChannelComparison {
   std::string name;
   double range = 0;
+  double span = 0;  // of both sides' values
   std::optional<Difference> pooled;
   std::optional<Difference> image_means;
   bool is_empty_on_one_side = false;
@@ -55,7 +56,8 @@ struct Comparison {
   std::optional<double> largest_distance() const;
 };
 
-Comparison compare(const Survey& a, const Survey& b);
+// Distances are shares of `range`, or else of the one that the sides were counted with, or of their type's.
+Comparison compare(const Survey& a, const Survey& b, std::optional<ValueRange> range = {});
 
 std::string comparison_json(const Comparison& comparison);
 std::string comparison_text(const Comparison& comparison);

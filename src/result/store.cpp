@@ -32,13 +32,14 @@ CREATE TABLE settings (
 CREATE TABLE files (
   id INTEGER PRIMARY KEY, position INTEGER NOT NULL,
   path TEXT NOT NULL, root_length INTEGER NOT NULL, outcome TEXT NOT NULL, size INTEGER, modified_ns INTEGER,
-  reason TEXT, warnings TEXT, hash BLOB,
+  changed_ns INTEGER, reason TEXT, warnings TEXT, hash BLOB,
   format TEXT, width INTEGER, height INTEGER, pages INTEGER, mean TEXT, std TEXT);
 CREATE TABLE histograms (id INTEGER PRIMARY KEY REFERENCES files, counts BLOB NOT NULL);
 )";
 
 // Both queries start with these, which entry_in reads.
-constexpr std::string_view kEntryColumns = "id, position, path, root_length, outcome, size, modified_ns";
+constexpr std::string_view kEntryColumns =
+    "id, position, path, root_length, outcome, size, modified_ns, changed_ns";
 enum Column {
   kId,
   kPosition,
@@ -47,6 +48,7 @@ enum Column {
   kOutcome,
   kSize,
   kModified,
+  kChanged,
   kReason,
   kWarnings,
   kHash,
@@ -96,7 +98,9 @@ Store::Entry entry_in(const sql::Statement& row, const std::string& store_name) 
   if (outcome == kOutcomeNames.end() || entry.root_length > entry.path.size()) {
     throw Error(fmt::format("{} is damaged at the file with id {}", store_name, entry.id));
   }
-  if (!row.is_null(kSize)) entry.stamp = {static_cast<uint64_t>(row.integer(kSize)), row.integer(kModified)};
+  if (!row.is_null(kSize)) {
+    entry.stamp = {static_cast<uint64_t>(row.integer(kSize)), row.integer(kModified), row.integer(kChanged)};
+  }
   return entry;
 }
 
@@ -177,7 +181,8 @@ Store::Store(std::unique_ptr<sql::Database> database)
               fmt::format("SELECT {}, reason, warnings, hash, format, width, height, pages, mean, "
                           "std, counts FROM files LEFT JOIN histograms USING (id) WHERE id = ?",
                           kEntryColumns)),
-      insert_file_(*database_, "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+      insert_file_(*database_,
+                   "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
       insert_counts_(*database_, "INSERT INTO histograms VALUES (?, ?)"),
       move_(*database_, "UPDATE files SET position = ?, root_length = ? WHERE id = ?"),
       delete_file_(*database_, "DELETE FROM files WHERE id = ?"),
@@ -251,6 +256,7 @@ void Store::insert(int64_t position, const StoredFile& file) {
       ++last_id_, position, sql::Name{record.path}, record.root_length,
       kOutcomeNames.at(static_cast<size_t>(record.outcome)), only_if(record.stamp.has_value(), stamp.size),
       only_if(record.stamp.has_value(), stamp.modified_ns),
+      only_if(record.stamp.has_value(), stamp.changed_ns),
       only_if(!record.reason.empty(), sql::Name{record.reason}),
       only_if(!warnings.empty(), sql::Name{warnings}), only_if(!hash.empty(), sql::Blob{hash}),
       only_if(counted, std::string_view(format)), only_if(counted, image.width),

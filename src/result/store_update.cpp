@@ -108,10 +108,13 @@ void StoreUpdate::add(const FileRecord& record, std::span<Known> known, std::opt
   changes_.inserts.push_back({position, packed ? std::move(*packed) : pack(record)});
 }
 
-void StoreUpdate::finish() {
+uint64_t StoreUpdate::finish() {
+  uint64_t dropped = 0;
   if (may_write_) {
     for (const Known& row : known_) {
-      if (!row.settled) changes_.removals.push_back(row.id);
+      if (row.settled) continue;
+      changes_.removals.push_back(row.id);
+      ++dropped;
     }
     std::ranges::sort(changes_.removals);
     changes_.settings = settings_;
@@ -119,6 +122,7 @@ void StoreUpdate::finish() {
     writer_.send(std::exchange(changes_, {}));
   }
   writer_.finish();
+  return dropped;
 }
 
 }  // namespace histo

@@ -21,8 +21,8 @@ class StoreUpdate : public RecordSink, public RecordCache {
 
   bool knows_files() const { return !known_.empty(); }
   // Drops the files that the scan did not meet. If it counted nothing, as when a disk is not mounted, a store
-  // that holds files is left as it was.
-  void finish();
+  // that holds files is left as it was. Returns how many were dropped.
+  uint64_t finish();
 
  private:
   using PathHash = std::array<uint64_t, 2>;

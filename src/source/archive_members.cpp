@@ -155,7 +155,7 @@ class MemberReader {
       input.kind = Input::Kind::member;
       // Members' own dates are often all zero. The position tells apart two members of one name.
       const uint64_t modified = static_cast<uint64_t>(file_->stamp().modified_ns) + position_;
-      input.stamp = {input.member->size(), static_cast<int64_t>(modified)};
+      input.stamp = {input.member->size(), static_cast<int64_t>(modified), file_->stamp().changed_ns};
     } catch (const FileError& error) {
       input.kind = Input::Kind::failed;
       input.reason = std::string("cannot be read from the archive: ") + error.what();

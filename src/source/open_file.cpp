@@ -16,12 +16,16 @@ void require_within(uint64_t offset, uint64_t length, uint64_t size) {
   if (offset > size || length > size - offset) throw FileError("the file ends early");
 }
 
+// Unsigned, so that a date centuries away wraps around instead of overflowing.
+int64_t nanoseconds_of(const timespec& time) {
+  return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
+}
+
 }  // namespace
 
 FileStamp stamp_from(const struct stat& status) {
-  // Unsigned, so that a date centuries away wraps around instead of overflowing.
-  const uint64_t ns = static_cast<uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 + status.st_mtim.tv_nsec;
-  return {static_cast<uint64_t>(status.st_size), static_cast<int64_t>(ns)};
+  return {static_cast<uint64_t>(status.st_size), nanoseconds_of(status.st_mtim),
+          nanoseconds_of(status.st_ctim)};
 }
 
 std::string system_reason() { return std::generic_category().message(errno); }

@@ -112,7 +112,7 @@ def test_pages_count_and_overviews_do_not(histo, rng):
 
 def test_stack_behind_one_page(histo, rng):
     stack = noise(rng, (5, 20, 30), "u2")
-    data = tiff(stack, imagej=True, truncate=True, byteorder=">")
+    data = tiff(stack, imagej=True, truncate=True, byteorder=">", metadata={"axes": "ZYX"})
     assert_counts(histo, data, "gray16", stack)
     assert histo.rows("image.jpg")[0]["pages"] == 5
     assert "declares 5 planes" in reason(histo, data[:-1])

@@ -2,7 +2,9 @@
 
 import os
 import resource
+import shutil
 import tarfile
+import time
 
 import numpy as np
 import pytest
@@ -121,3 +123,104 @@ def test_the_lowest_float_is_nodata_however_it_is_spelled(histo, tmp_path, text)
 
 def test_a_cpu_that_stands_in_for_gpu_decoding_says_so(histo, save):
     assert "--decode=gpu had no effect" in histo.run(save("a.jpg"), "--decode=gpu", "--device=cpu").stderr
+
+
+def flat(value, dtype=np.uint8):
+    return np.full((8, 8), value, dtype)
+
+
+def test_a_rerun_sees_a_file_renamed_over_one_of_its_size_and_date(histo, save, tmp_path):
+    for number in range(3):
+        os.utime(save(f"data/{number}.tif", flat(10 * number)), (1, 1))
+    histo.run("data", "-o", "run.db")
+    time.sleep(0.02)  # a tick of the file system's clock
+    for number in (1, 2):
+        os.replace(tmp_path / f"data/{number}.tif", tmp_path / f"data/{number - 1}.tif")
+    assert "dropped 1 file " in histo.run("data", "-o", "run.db").stderr
+    assert histo.channels("show", "run.db")[0]["mean"] == 15
+
+
+def test_bare_paths_spare_what_changed_since_the_count(histo, save, tmp_path):
+    original = save("data/a.png")
+    for name in ("b.png", "c.png"):
+        shutil.copy(original, original.with_name(name))
+    save("data/blank.png", flat(0))
+    for name in ("empty.png", "mended.png"):
+        (tmp_path / "data" / name).touch()
+    histo.run("data", "-o", "run.db", code=3)
+    original.unlink()
+    save("data/blank.png"), save("data/mended.png")
+    done = histo.run("audit", "run.db", "--only=failed,blank,identical", "--paths", code=3)
+    assert done.stdout.split() == ["data/a.png", "data/c.png", "data/empty.png"]
+    assert "left out 2 flagged files" in done.stderr
+
+
+def test_bare_paths_name_members_and_a_cut_archive(histo, save, tmp_path):
+    with tarfile.open(tmp_path / "shard.tar", "w", format=tarfile.GNU_FORMAT) as tar:
+        tar.add(save("blank.png", flat(0)), "blank.png")
+        tar.add(save("cut.png"), "cut.png")
+    os.truncate(tmp_path / "shard.tar", 1100)
+    listed = histo.run("audit", "shard.tar", "--only=failed,blank", "--paths", code=3).stdout
+    assert listed.split() == ["shard.tar", "shard.tar/blank.png"]
+
+
+def test_bare_paths_never_mean_a_namesake_in_another_folder(histo, save, tmp_path):
+    save("train/1.png"), save("val/1.png", flat(0))
+    for split in ("train", "val"):
+        histo.run(".", "-o", f"../{split}.db", cwd=tmp_path / split)
+    histo.run("merge", "train.db", "val.db", "-o", "all.db")
+
+    def blank(store, folder):
+        lines = histo.run("audit", store, "--only=blank", "--paths", cwd=tmp_path / folder).stdout.split()
+        return [(tmp_path / folder / line).resolve() for line in lines]
+
+    assert blank("../val.db", "train") == blank("../all.db", "val") == [tmp_path / "val/1.png"]
+    assert blank("../all.db", "train") == []
+
+
+def test_merge_refuses_a_shard_that_was_retried_under_another_path(histo, save, tmp_path):
+    for number in range(12):
+        save(f"node1/{number}.png"), save(f"other/{number}.png")
+    shutil.copytree(tmp_path / "node1", tmp_path / "node2")
+    for folder in ("node1", "node2", "other"):
+        counted = histo.json(folder, "--shard=0/2", "-o", f"{folder}.db")["counted"]
+    assert "hold shard 0/2" in histo.run("merge", "node1.db", "node2.db", "-o", "all.db", code=1).stderr
+    assert not (tmp_path / "all.db").exists()
+    assert histo.json("merge", "node1.db", "other.db", "-o", "all.db")["counted"] == 2 * counted
+    for command in ("show", "audit"):
+        assert "holds only shard 0/2" in histo.run(command, "node1.db").stderr
+
+
+def test_merge_knows_that_a_file_was_emptied(histo, save):
+    save("data/a.png")
+    emptied = save("data/b.png")
+    histo.run("data", "-o", "old.db")
+    time.sleep(0.02)  # a tick of the file system's clock
+    emptied.write_bytes(b"")
+    newest = histo.result("data", "-o", "new.db", code=3)
+    for stores in (["old.db", "new.db"], ["new.db", "old.db"]):
+        assert histo.result("merge", *stores, "-o", "all.db", code=3) == newest
+
+
+def test_a_limit_on_distance_says_what_it_misses(histo, save):
+    save("a/deep.png", flat(1000, np.uint16)), save("b/deep.png", flat(2000, np.uint16)), save("b/color.png")
+    said = histo.run("compare", "a", "b", "--fail-above=0.02").stderr
+    assert "spans only 1000 of the 65535" in said and "does not cover 1 image in rgb8" in said
+    histo.run("a", "--range=0:4095", "-o", "a.db"), histo.run("b", "-o", "b.db")
+    for sides in (["a", "b", "--range=0:4095"], ["a.db", "b"], ["a.db", "b.db"], ["b.db", "a.db"]):
+        assert "distance of 0.2442" in histo.run("compare", *sides, "--fail-above=0.02", code=4).stderr
+    save("1.png", flat(1)), save("2.png", flat(2))
+    assert "class numbers" in histo.run("compare", "1.png", "2.png", "--color=index", "--fail-above=1").stderr
+
+
+def test_a_store_named_as_a_dataset(histo, save):
+    histo.run(save("a.png"), "-o", "run.db")
+    assert "histo show" in histo.run("run.db", code=1).stderr
+
+
+@pytest.mark.parametrize("kind", ["imagej", "ome"])
+@pytest.mark.parametrize(("axes", "warned"), [("CYX", True), ("ZYX", False), ("ZYXS", False)])
+def test_pooling_a_stack_s_channels_gives_a_warning(histo, tmp_path, kind, axes, warned):
+    stack = np.zeros((2, 8, 8, 3)[: len(axes)], np.uint8)
+    tifffile.imwrite(tmp_path / "a.tif", stack, metadata={"axes": axes}, **{kind: True})
+    assert ["pooled" in warning["reason"] for warning in histo.json("a.tif")["warnings"]] == [True] * warned

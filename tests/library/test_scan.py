@@ -42,6 +42,7 @@ def long_job():
             ["--ignore=0", "--ignore=255", "--keep-nodata"],
         ),
         ({"bins": 10, "range": (-0.1, np.float32(200.5))}, ["--bins=10", "--range=-0.1:200.5"]),
+        ({"ignore": np.array(255)}, ["--ignore=255"]),
         ({"shard": (1, 2), "device": "cpu", "batch_bytes": "1M"}, ["--shard=1/2"]),
     ],
 )
