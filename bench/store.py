@@ -71,7 +71,9 @@ class Bench:
             folder = data / f"{copy:06}"
             folder.mkdir(parents=True)
             for photo in self.photos:
-                os.symlink(photo, f"{folder}/{photo.name}")
+                link = f"{folder}/{photo.name}"
+                os.symlink(photo, link)
+                os.stat(link)  # as a first count would: the first use of a link writes its access time
         return data
 
     def copies_for(self, files: int) -> int:
