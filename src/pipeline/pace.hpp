@@ -25,7 +25,7 @@ class Pace {
   size_t files_in_next_job(size_t slot_bytes) const {
     constexpr double kMostGpuFiles = 512;
     constexpr double kMostCpuFiles = 32;  // so that their histograms are still in the cache when summed
-    constexpr double kFill = 0.85;  // files vary, and what overflows makes a small batch
+    constexpr double kFill = 0.85;        // files vary, and what overflows makes a small batch
     constexpr size_t kFirstGpuJob = 16;
     const std::lock_guard lock(mutex_);
     if (seconds_ == 0) return slot_bytes != 0 ? kFirstGpuJob : 1;
