@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <sstream>
 
@@ -42,13 +43,36 @@ ValueRange parse_rising(Text text, const char* otherwise) {
   return range;
 }
 
+// A threshold in another unit, such as a percentage, would flag every image or none.
+double parse_threshold(Text text, ThresholdUnit unit) {
+  switch (unit) {
+    case ThresholdUnit::share:
+      return parse_between(text, 0, 1, "a share from 0 to 1 is needed, such as 0.25 for 25%");
+    case ThresholdUnit::bits:
+      return parse_between(text, 0, 8, "a number of bits from 0 to 8 is needed");
+    case ThresholdUnit::factor:
+      return parse_between(text, std::nextafter(1.0, 2.0), DBL_MAX,
+                           "a factor above 1 is needed, such as 2 for twice or half");
+    case ThresholdUnit::deviations:
+      break;
+  }
+  return parse_between(text, 0, DBL_MAX, "a number of 0 or more is needed");
+}
+
+// A limit of the whole range or more would let every dataset pass.
+double parse_distance_limit(Text text) {
+  return parse_between(text, 0, std::nextafter(1.0, 0.0),
+                       "a share from 0 to under 1 is needed, such as 0.02 for 2%");
+}
+
 void add_audit_options(CommandLine& line, AuditOptions& options) {
   line.section("Rules (each flags an image if...)");
   for (const RuleFacts& facts : kRules) {
     if (!facts.threshold) continue;
-    line.option(fmt::format("--{}", facts.name), "X",
-                fmt::format("{} ({})", fmt::format(fmt::runtime(facts.meaning), "X"), *facts.threshold),
-                [&](Text text) { options.thresholds[index_of(facts.rule)] = parse_threshold(text); });
+    line.option(
+        fmt::format("--{}", facts.name), "X",
+        fmt::format("{} ({})", fmt::format(fmt::runtime(facts.meaning), "X"), *facts.threshold),
+        [&](Text text) { options.thresholds[index_of(facts.rule)] = parse_threshold(text, facts.unit); });
   }
   line.section("Choice of rules");
   line.option("--only", "RULE,...", "Those above, failed, identical or equal-histograms", [&](Text text) {
@@ -146,7 +170,7 @@ int compare_command(Arguments arguments) {
                    "  histo compare last-week.db incoming/ --fail-above 0.02");
   line.flag("--json", "Print JSON in place of the table", as_json);
   line.option("--fail-above", "X", "Exit 4 if a channel's pooled Wasserstein distance exceeds X",
-              [&](Text text) { limit = parse_threshold(text); });
+              [&](Text text) { limit = parse_distance_limit(text); });
   line.option("--range", "LO:HI", "What that distance is a share of, such as 0:4095 for 12-bit data",
               [&](Text text) { range = parse_rising(text, "LO must be below HI"); });
   add_scan_options(line, request);

@@ -5,6 +5,7 @@
 #include <climits>
 #include <cmath>
 #include <cstdlib>
+#include <optional>
 #include <sstream>
 
 namespace histo::cli {
@@ -16,23 +17,29 @@ std::pair<std::string, std::string> split(const std::string& text, char separato
   return {text.substr(0, at), text.substr(at + 1)};
 }
 
+std::optional<long double> number_in(const std::string& text) {
+  char* end = nullptr;
+  const long double value = std::strtold(text.c_str(), &end);
+  if (text.empty() || *end != '\0') return std::nullopt;
+  return value;
+}
+
 }  // namespace
 
 long double parse_number(const std::string& text) {
-  char* end = nullptr;
-  const long double value = std::strtold(text.c_str(), &end);
-  if (text.empty() || *end != '\0') throw UsageError("a number is needed, such as 255 or -0.5");
-  return value;
+  const std::optional<long double> value = number_in(text);
+  if (!value) throw UsageError("one number is needed, such as 255 or -0.5");
+  return *value;
 }
 
-double parse_threshold(const std::string& text) {
-  const auto value = static_cast<double>(parse_number(text));
-  if (!std::isfinite(value) || value < 0) throw UsageError("a number of 0 or more is needed");
-  return value;
+double parse_between(const std::string& text, double least, double most, const std::string& needed) {
+  const auto value = static_cast<double>(number_in(text).value_or(NAN));
+  if (value >= least && value <= most) return value;
+  throw UsageError(needed);
 }
 
 uint64_t parse_whole(const std::string& text, uint64_t least, uint64_t most) {
-  const long double value = parse_number(text);
+  const long double value = number_in(text).value_or(NAN);
   if (value != std::floor(value) || value < least || value > most) {
     throw UsageError("a whole number from " + std::to_string(least) + " to " + std::to_string(most) +
                      " is needed");

@@ -16,8 +16,8 @@
 namespace histo::cli {
 
 long double parse_number(const std::string& text);
-// Finite, and not negative.
-double parse_threshold(const std::string& text);
+// From `least` to `most`. `needed` says that in words.
+double parse_between(const std::string& text, double least, double most, const std::string& needed);
 uint64_t parse_whole(const std::string& text, uint64_t least, uint64_t most);
 // "65536", "64K", "1.5GiB": every unit is a power of 1024.
 uint64_t parse_size(const std::string& text);

@@ -29,12 +29,15 @@ enum class Rule : uint8_t {
   equal_histograms
 };
 
+enum class ThresholdUnit : uint8_t { share, bits, factor, deviations };
+
 struct RuleFacts {
   Rule rule;
   std::string_view name;     // also its flag
   std::string_view meaning;  // with {} for the threshold
   std::optional<double> threshold;
   bool flags_low_values = false;  // at or under the threshold; otherwise at or over it
+  ThresholdUnit unit = ThresholdUnit::share;
 };
 
 constexpr std::array kRules{
@@ -43,18 +46,21 @@ constexpr std::array kRules{
     RuleFacts{Rule::dark, "dark", "every channel's 98th percentile is at most {} of white", 0.25, true},
     RuleFacts{Rule::bright, "bright", "every channel's 2nd percentile is at least {} of white", 0.7},
     RuleFacts{Rule::clipped, "clipped", "at least {} of the samples are black or white", 0.2},
-    RuleFacts{Rule::low_information, "low-information", "every channel's entropy is at most {} bits", 3,
-              true},
+    RuleFacts{Rule::low_information, "low-information", "every channel's entropy is at most {} bits", 3, true,
+              ThresholdUnit::bits},
     RuleFacts{Rule::gray_as_color, "gray-as-color", "the red, green and blue histograms are at most {} apart",
               0, true},
-    RuleFacts{Rule::odd_size, "odd-size", "the side is at least {} times the median's, or that much less", 3},
+    RuleFacts{Rule::odd_size, "odd-size", "the side is at least {} times the median's, or that much less", 3,
+              false, ThresholdUnit::factor},
     RuleFacts{Rule::odd_aspect, "odd-aspect",
-              "the long side over the short is at least {} times the median's, or that much less", 2.5},
+              "the long side over the short is at least {} times the median's, or that much less", 2.5, false,
+              ThresholdUnit::factor},
     RuleFacts{Rule::rare_size, "rare-size", "at least {} of the images share another size", 0.9},
     RuleFacts{Rule::odd_format, "odd-format", "the format is at most {} times as common as the commonest",
               0.25, true},
     RuleFacts{Rule::outlier, "outlier",
-              "the histogram is at least {} deviations farther from the dataset's than usual", 3},
+              "the histogram is at least {} deviations farther from the dataset's than usual", 3, false,
+              ThresholdUnit::deviations},
     RuleFacts{Rule::identical, "identical", "the files have the same bytes"},
     RuleFacts{Rule::equal_histograms, "equal-histograms",
               "other bytes but the same histograms, as after a flip or a lossless re-save"},

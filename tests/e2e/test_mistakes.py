@@ -210,7 +210,9 @@ def test_a_limit_on_distance_says_what_it_misses(histo, save):
     for sides in (["a", "b", "--range=0:4095"], ["a.db", "b"], ["a.db", "b.db"], ["b.db", "a.db"]):
         assert "distance of 0.2442" in histo.run("compare", *sides, "--fail-above=0.02", code=4).stderr
     save("1.png", flat(1)), save("2.png", flat(2))
-    assert "class numbers" in histo.run("compare", "1.png", "2.png", "--color=index", "--fail-above=1").stderr
+    assert (
+        "class numbers" in histo.run("compare", "1.png", "2.png", "--color=index", "--fail-above=0.5").stderr
+    )
 
 
 def test_a_store_named_as_a_dataset(histo, save):
@@ -224,3 +226,30 @@ def test_pooling_a_stack_s_channels_gives_a_warning(histo, tmp_path, kind, axes,
     stack = np.zeros((2, 8, 8, 3)[: len(axes)], np.uint8)
     tifffile.imwrite(tmp_path / "a.tif", stack, metadata={"axes": axes}, **{kind: True})
     assert ["pooled" in warning["reason"] for warning in histo.json("a.tif")["warnings"]] == [True] * warned
+
+
+@pytest.mark.parametrize("command", [["audit", "--paths"], ["report", "-o", "report.html"]])
+@pytest.mark.parametrize(
+    ("flag", "needed"),
+    [
+        *(
+            (f"--{rule}=25", "a share from 0 to 1")
+            for rule in ("blank", "dark", "bright", "clipped", "gray-as-color", "rare-size", "odd-format")
+        ),
+        ("--dark=25%", "0.25 for 25%"),
+        ("--dark=nan", "a share from 0 to 1"),
+        ("--low-information=16", "bits from 0 to 8"),
+        ("--odd-size=0.5", "a factor above 1"),
+        ("--odd-aspect=1", "a factor above 1"),
+        ("--outlier=-1", "0 or more"),
+    ],
+)
+def test_a_threshold_in_another_unit_is_refused(histo, save, command, flag, needed):
+    refused = histo.run(*command, save("a.png"), flag, code=2)
+    assert needed in refused.stderr and not refused.stdout
+
+
+@pytest.mark.parametrize("limit", ["1", "2", "2%", "0,02"])
+def test_a_limit_on_distance_is_no_percentage(histo, save, limit):
+    save("a.png", flat(0)), save("b.png", flat(255))
+    assert "0.02 for 2%" in histo.run("compare", "a.png", "b.png", "--fail-above", limit, code=2).stderr
