@@ -1,6 +1,7 @@
 """Counts arrays where they lie."""
 
 import sys
+import warnings
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from histo import _native
 from histo._options import flags_of, native_options
 
 _DEFAULT_LAYOUTS = {2: "HW", 3: "HWC", 4: "NHWC"}
+_MOST_COLOR_CHANNELS = 4
 _BINS = {"bool": 256, "uint8": 256, "int8": 256, "uint16": 65536, "int16": 65536}
 # DLPack's device types: plain and pinned host memory; device and managed memory.
 _ON_HOST = (1, 3)
@@ -55,7 +57,14 @@ def _checked_layout(layout: str | None, shape: tuple[int, ...]) -> str:
             raise ValueError(
                 f"an array of shape {shape} is not HW, HWC or NHWC: reshape it, or name its layout"
             )
-        return _DEFAULT_LAYOUTS[len(shape)]
+        default = _DEFAULT_LAYOUTS[len(shape)]
+        if "C" in default and shape[-1] > _MOST_COLOR_CHANNELS and shape[-1] >= min(shape[-3:-1]):
+            message = (
+                f"an array of shape {shape} is taken as {default}, with {shape[-1]} channels: "
+                'name its layout, such as "CHW", "NCHW" or "NHW"'
+            )
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
+        return default
     letters = layout.upper()
     if len(letters) != len(shape) or len(set(letters) & set("NHWC")) != len(letters):
         raise ValueError(f"layout {layout!r} must have one of N, H, W and C for each axis of {shape}")

@@ -66,6 +66,13 @@ def flags_of(options: Mapping[str, object], allowed: type = ScanOptions) -> list
     return [(name.replace("_", "-"), text) for name in given for text in _values_of(name, given[name])]
 
 
+def wants_rows(per_image: object) -> bool:
+    """The program's --per-image names a file, which would pass for True here and never be written."""
+    if isinstance(per_image, str | bytes | os.PathLike):
+        raise TypeError("per_image is True or False; write the rows from Result.to_arrow()")
+    return bool(per_image)
+
+
 def native_options(flags: Iterable[tuple[str, bytes]]) -> _native.Options:
     options = _native.Options()
     for name, value in flags:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from histo import _native
-from histo._options import Path, ScanOptions, existing_paths, flags_of, native_options
+from histo._options import Path, ScanOptions, existing_paths, flags_of, native_options, wants_rows
 from histo._progress import Report, reporting
 from histo._result import Result
 
@@ -28,13 +28,13 @@ def scan(
     """
     chosen = native_options(flags_of(options))
     with reporting(progress) as report:
-        counts, rows = _native.scan(existing_paths(paths), chosen, bool(per_image), report)
+        counts, rows = _native.scan(existing_paths(paths), chosen, wants_rows(per_image), report)
     return with_warnings(Result(counts, [rows] if per_image else None))
 
 
 def load(store: Path, *, per_image: bool = True) -> Result:
     """Reads what `output=` or the program's `-o` saved. `per_image=False` spares the memory of the rows."""
-    counts, rows = _native.load(existing_paths([store])[0], bool(per_image))
+    counts, rows = _native.load(existing_paths([store])[0], wants_rows(per_image))
     for note in counts.notes():
         warnings.warn(note, RuntimeWarning, stacklevel=2)
     return with_warnings(Result(counts, [rows] if per_image else None))

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from histo import _native
-from histo._options import Path, WorkOptions, existing_paths, flags_of, native_options
+from histo._options import Path, WorkOptions, existing_paths, flags_of, native_options, wants_rows
 from histo._progress import Report, reporting
 from histo._result import Result
 from histo._scan import with_warnings
@@ -86,6 +86,7 @@ class Workers:
             raise ValueError("the workers are closed")
         began = time.monotonic()
         flags = flags_of(options, WorkOptions)
+        per_image = wants_rows(per_image)
         roots = existing_paths(paths)
         parts = _native.split(roots, len(self._flags), native_options(flags))
         start = (os.sep if all(map(os.path.isabs, roots)) else os.getcwd(), roots[0])

@@ -73,9 +73,24 @@ def test_counts_past_32_bits():
         (np.zeros((2, 2), np.uint8), "HWC", ValueError, "each axis"),
         (np.zeros((2, 2), np.uint8), "HH", ValueError, "each axis"),
         (np.zeros((2, 2), np.uint8), "XY", ValueError, "each axis"),
-        (np.zeros((3, 2, 5000), np.uint8), None, ValueError, "is the layout right"),
+        (np.zeros((3, 2, 5000), np.uint8), "HWC", ValueError, "is the layout right"),
     ],
 )
 def test_refusals(array, layout, error, words):
     with pytest.raises(error, match=words):
         histo.count(array, layout)
+
+
+@pytest.mark.parametrize("shape", [(3, 32, 32), (8, 3, 32, 32), (100, 28, 28)])
+def test_channels_that_look_like_columns_give_a_warning(shape):
+    with pytest.warns(RuntimeWarning, match=f"with {shape[-1]} channels"):
+        assert histo.count(np.zeros(shape, np.uint8)).shape[-2] == shape[-1]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("shape", "layout", "channels"),
+    [((64, 64, 13), None, 13), ((2, 2, 4), None, 4), ((3, 32), None, 1), ((3, 32, 32), "HWC", 32)],
+)
+def test_a_likely_or_named_layout_gives_no_warning(shape, layout, channels):
+    assert histo.count(np.zeros(shape, np.uint8), layout).shape == (channels, 256)

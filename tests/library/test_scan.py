@@ -128,6 +128,7 @@ def test_failed_files_and_empty_results_warn():
         ([], {}, ValueError, "name an image"),
         ([3], {}, TypeError, "not int"),
         (SAMPLES, {"colour": "rgb"}, TypeError, "unknown option 'colour'"),
+        (SAMPLES, {"per_image": "rows.csv"}, TypeError, "to_arrow"),
         (SAMPLES, {"color": "blue"}, ValueError, "choose one of"),
         (SAMPLES, {"color": ["rgb"]}, ValueError, "one value"),
         (SAMPLES, {"bins": 2.5}, ValueError, "whole number"),
