@@ -71,9 +71,7 @@ class Bench:
             folder = data / f"{copy:06}"
             folder.mkdir(parents=True)
             for photo in self.photos:
-                link = f"{folder}/{photo.name}"
-                os.symlink(photo, link)
-                os.stat(link)  # as a first count would: the first use of a link writes its access time
+                os.symlink(photo, f"{folder}/{photo.name}")
         return data
 
     def copies_for(self, files: int) -> int:
@@ -150,9 +148,10 @@ def million(bench: Bench) -> None:
     data = bench.link(0, 1)
     bench.count(data, "-o", bench.store)
     report = bench.folder / "report.html"
+    rerun: list[str | Path] = [data, "-o", bench.store, "--json", *bench.flags]
     commands: dict[str, list[str | Path]] = {
-        "run again": [data, "-o", bench.store, "--json", *bench.flags],
-        "and again": [data, "-o", bench.store, "--json", *bench.flags],  # surely from the page cache
+        "run again, store on disk": rerun,
+        "run again": rerun,
         "show": ["show", bench.store, "--json"],
         "compare": ["compare", bench.store, bench.store, "--json"],
         "audit": ["audit", bench.store, "--json"],
@@ -162,13 +161,16 @@ def million(bench: Bench) -> None:
     for copies in (bench.copies_for(most // 10), bench.copies_for(most)):
         bench.link(made, copies - made)
         repeat_rows(bench, made, copies - made)
+        bench.run(*rerun)  # brings the folders into memory, and writes the links' access times
         os.sync()
+        with bench.store.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         made, files = copies, copies * len(bench.photos)
         print(f"{files:,} images, {bench.store.stat().st_size / files:,.0f} bytes each in the store")
         for name, command in commands.items():
             run = bench.run(*command)
-            assert name != "run again" or run.json()["run"]["reused"] == files
-            print(f"  {name:10}{run.seconds:6.2f} s {run.cpu_seconds:6.1f} s of CPU {run.peak_mib:5.0f} MiB")
+            assert command is not rerun or run.json()["run"]["reused"] == files
+            print(f"  {name:25}{run.seconds:6.2f} s {run.cpu_seconds:6.1f} s of CPU {run.peak_mib:5.0f} MiB")
         print(f"  the report has {report.stat().st_size / 1e6:.2f} MB")
 
 
