@@ -81,6 +81,14 @@ def test_refusals(array, layout, error, words):
         histo.count(array, layout)
 
 
+def test_too_many_channels_are_refused_in_the_default_layout_too():
+    with (
+        pytest.warns(RuntimeWarning, match="taken as HWC"),
+        pytest.raises(ValueError, match="is the layout right"),
+    ):
+        histo.count(np.zeros((3, 2, 5000), np.uint8))
+
+
 @pytest.mark.parametrize("shape", [(3, 32, 32), (8, 3, 32, 32), (100, 28, 28)])
 def test_channels_that_look_like_columns_give_a_warning(shape):
     with pytest.warns(RuntimeWarning, match=f"with {shape[-1]} channels"):
