@@ -26,9 +26,9 @@ constexpr unsigned kDefaultBlockThreads = 1024;
 // Throws DeviceError if this build has no code for the current device.
 void check_kernels_load();
 
-// For 8-bit segments of up to kMaxShallowChannels channels. `block_threads` is a multiple of 32.
-void count_shallow_pixels(const PixelWork& work, cudaStream_t stream,
-                          unsigned block_threads = kDefaultBlockThreads);
+// For 8-bit segments of up to kMaxShallowChannels channels. `block_threads` is a multiple of 32, or 0
+// to suit the segments' size.
+void count_shallow_pixels(const PixelWork& work, cudaStream_t stream, unsigned block_threads = 0);
 
 // For 8 and 16-bit segments of any number of channels.
 void count_deep_pixels(const PixelWork& work, cudaStream_t stream);

@@ -12,9 +12,8 @@ namespace {
 constexpr uint32_t kBins = 256;
 constexpr uint32_t kWarpSize = 32;
 constexpr uint32_t kTableBytes = kBins * sizeof(uint32_t);
-// Adding up a copy costs about as much as counting its size in pixels twice.
-constexpr uint32_t kLeastBytesPerTableByte = 2;
 constexpr uint64_t kLeastBlockBytes = 16 << 10;
+constexpr uint64_t kSmallSegmentBytes = 128 << 10;
 
 // Where a thread counts each channel.
 template <uint32_t kChannels>
@@ -81,7 +80,8 @@ __global__ void __launch_bounds__(kDefaultBlockThreads, kResidentBlocks)
   __syncthreads();
 
   for_each_share(work, block_bytes, [&](const PixelSegment& segment, const Share& share) {
-    const uint32_t affordable = lesser(shared_bytes, share.bytes / kLeastBytesPerTableByte);
+    // Copies that are larger than the pixels cost more to add up than they save.
+    const uint32_t affordable = lesser(shared_bytes, share.bytes);
     uint32_t copies = kWarpSize;
     while (copies > 1 && copies * segment.channels * kTableBytes > affordable) copies /= 2;
 
@@ -111,8 +111,15 @@ void check_kernels_load() { allow_shared_bytes<count_shallow>(); }
 void count_shallow_pixels(const PixelWork& work, cudaStream_t stream, unsigned block_threads) {
   if (work.bytes == 0) return;
   const Capacity& device = current_capacity();
+  uint32_t most_shared_bytes = device.shared_bytes_for_half;
+  if (block_threads == 0) {
+    // A block stands still while it adds up a segment's copies. With small segments, more blocks hide that.
+    const unsigned split = work.bytes / work.segment_count < kSmallSegmentBytes ? 2 : 1;
+    block_threads = kDefaultBlockThreads / split;
+    most_shared_bytes /= split;
+  }
   uint32_t shared_bytes = kWarpSize * work.most_channels * kTableBytes;
-  while (shared_bytes > device.shared_bytes_for_half) shared_bytes /= 2;
+  while (shared_bytes > most_shared_bytes) shared_bytes /= 2;
   allow_shared_bytes<count_shallow>();
   const Grid grid =
       share_out(work.bytes, device.resident_blocks(block_threads, shared_bytes), kLeastBlockBytes);

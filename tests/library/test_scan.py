@@ -163,15 +163,16 @@ def test_other_threads_run_and_ctrl_c_stops(long_job):
         assert histo.load("run.db").counted < len(long_job)
 
 
-def test_progress(long_job, capsys):
+def test_progress(long_job, capsys, monkeypatch):
     calls = []
     counted = histo.scan(SAMPLES, progress=lambda *call: calls.append(call)).counted
     assert calls[-1] == (counted, counted)
     with pytest.raises(ZeroDivisionError):
         histo.scan(long_job, progress=lambda done, found: 1 / 0)
     assert capsys.readouterr().err == ""
-    histo.scan(long_job[:200], threads=1, progress=True)
-    assert " of 200 files" in capsys.readouterr().err
+    monkeypatch.setattr("histo._progress._SECONDS_BETWEEN_DRAWS", 0)
+    histo.scan(long_job[:20], progress=True)
+    assert "20 of 20 files" in capsys.readouterr().err
 
 
 def test_more_archives_than_may_be_open():
