@@ -17,16 +17,17 @@ double Timeline::now() const {
 }
 
 void Timeline::record(const TimelineEvent& event) {
+  const double seconds = event.seconds - event.inner_seconds;
   const std::lock_guard lock(mutex_);
   StageSummary& summary = summaries_[event.stage];
   if (summary.calls++ == 0) {
     summary.stage = event.stage;
     summary.on_gpu = event.track.gpu != Track::kHost;
-    summary.min = event.seconds;
+    summary.min = seconds;
   }
-  summary.total += event.seconds;
-  summary.min = std::min(summary.min, event.seconds);
-  summary.max = std::max(summary.max, event.seconds);
+  summary.total += seconds;
+  summary.min = std::min(summary.min, seconds);
+  summary.max = std::max(summary.max, seconds);
   if (keep_events_) events_.push_back(event);
 }
 

@@ -43,8 +43,10 @@ struct TimelineEvent {
   Track track;
   double start = 0;
   double seconds = 0;
+  double inner_seconds = 0;  // the part spent in other stages, such as a wait for a slot within a read
 };
 
+// Leaves out each event's inner seconds, so that no time is counted twice.
 struct StageSummary {
   std::string_view stage;
   bool on_gpu = false;

@@ -16,6 +16,7 @@ class StageTimer {
   Timeline* timeline_;
   const char* stage_;
   double start_;
+  double timed_before_ = 0;
 };
 
 }  // namespace histo

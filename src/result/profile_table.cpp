@@ -33,11 +33,20 @@ struct Load {
 
 std::string time_text(double seconds) { return chart::quantity(seconds, chart::Unit::seconds); }
 
+// Streams run side by side, so the GPU's totals can exceed the run's time while it has room to spare.
+bool threads_wait_for_gpu(std::span<const StageSummary> stages) {
+  constexpr double kLeastShareOfWork = 0.1;
+  std::map<Resource, double> seconds;
+  for (const StageSummary& summary : stages) seconds[resource_of(summary)] += summary.total;
+  return seconds[Resource::none] >= kLeastShareOfWork * seconds[Resource::workers];
+}
+
 std::string bottleneck(std::span<const StageSummary> stages, double run_seconds, unsigned threads) {
+  const bool gpu_may_limit = threads_wait_for_gpu(stages);
   std::map<Resource, Load> loads;
   for (const StageSummary& summary : stages) {
     const Resource resource = resource_of(summary);
-    if (resource == Resource::none) continue;
+    if (resource == Resource::none || (summary.on_gpu && !gpu_may_limit)) continue;
     Load& load = loads[resource];
     // No number of threads shortens the longest call.
     load.seconds +=

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "device/stage_timer.hpp"
 #include "result/chart_scale.hpp"
 #include "result/chart_text.hpp"
 #include "result/profile.hpp"
@@ -62,6 +63,29 @@ TEST(Profile, TheBottleneckAllowsForThreadsAndIdleTime) {
       contains(profile_table(stages, 1, 16), "Bottleneck: copy to device. Copying to the GPU fills 90%"));
   EXPECT_TRUE(contains(profile_table(stages, 4, 2), "Bottleneck: decode. Work on the CPU fills 50%"));
   EXPECT_TRUE(contains(profile_table(stages, 1, 16), "100.0%        4 s       400      10 ms"));
+}
+
+TEST(Profile, AGpuThatNoThreadWaitsForIsNotTheBottleneck) {
+  std::vector<StageSummary> stages{{stage::kWaitForGpu, false, 10, 0.1, 0.01, 0.01},
+                                   {stage::kDecode, false, 1200, 12, 0.01, 0.01},
+                                   {"kernel JPEG IDCT", true, 300, 3, 0.01, 0.01}};
+  EXPECT_TRUE(contains(profile_table(stages, 1, 16), "Bottleneck: decode. Work on the CPU fills 75%"));
+  stages.front().total = 4;
+  EXPECT_TRUE(contains(profile_table(stages, 1, 16), "Bottleneck: kernel JPEG IDCT."));
+}
+
+TEST(Profile, AStageLeavesOutTheStagesWithinIt) {
+  Timeline timeline(true);
+  {
+    const StageTimer read(&timeline, stage::kRead);
+    for (int i = 0; i < 2; ++i) {
+      const StageTimer start(&timeline, stage::kCudaStart);
+      const StageTimer allocation(&timeline, stage::kDeviceAllocation);
+    }
+  }
+  double total = 0;
+  for (const StageSummary& summary : timeline.summaries()) total += summary.total;
+  EXPECT_NEAR(total, timeline.events().back().seconds, 1e-12);
 }
 
 }  // namespace
