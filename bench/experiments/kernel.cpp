@@ -76,10 +76,11 @@ void threads(const Context& context, Section& section) {
                   [&](Case& each) { time_histo(context, each, resident, reading, block_threads); });
     }
   }
-  section.finding =
-      fmt::format("On photos, gray is fastest with {} threads a block and RGB with {}; histo uses {}.",
-                  section.best("gray8")["block_threads"], section.best("rgb8")["block_threads"],
-                  cuda::kDefaultBlockThreads);
+  section.finding = fmt::format(
+      "On photos, gray is fastest with {} threads a block and RGB with {}; on images of this size histo uses "
+      "{}.",
+      section.best("gray8")["block_threads"], section.best("rgb8")["block_threads"],
+      cuda::kDefaultBlockThreads);
   add_lines(section, {.title = section.title, .x = "block_threads", .y = "gb_per_second"});
 }
 

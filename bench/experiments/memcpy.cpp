@@ -188,20 +188,33 @@ void sizes(const Context& context, Section& section) {
             {.title = "Bandwidth, as the device sees it", .x = "bytes", .y = "device_gb_per_second"});
 }
 
+// On a shared host the bus's rate drifts by more than the difference that is sought.
+double ratio_in_turns(const Context& context, const Trial& first, const Trial& second) {
+  constexpr unsigned kTurns = 21;
+  Trial pair = second;
+  pair.run = [&] {
+    const double seconds = first.run().front();
+    return Sample{seconds / second.run().front()};
+  };
+  return measure(pair, context.options.repeats != 0 ? context.options.repeats : kTurns).medians.front();
+}
+
 void plain_loop(const Context& context, Section& section) {
   const size_t bytes = context.fit(256 * kMiB);
   const Link link(bytes, pinned_bytes);
   std::vector<std::string> shares;
   for (const Direction& direction : {kUp, kDown}) {
+    const Trial loop = link.loop_trial(direction, bytes);
+    const Trial copy = link.copy_trial(direction, bytes);
     const auto add = [&](std::string_view method, const Trial& trial) -> Case& {
       return section.add(fmt::format("{}, {}", method, direction.name), {{"bytes", bytes}}, [&](Case& each) {
         context.time(each, trial);
         each.set_bandwidth(bytes);
+        if (&trial == &copy) each.set("share_of_loop", ratio_in_turns(context, loop, copy));
       });
     };
-    const Case& loop = add("cudaMemcpy loop", link.loop_trial(direction, bytes));
-    Case& measured = add("pinned", link.copy_trial(direction, bytes));
-    measured.set("share_of_loop", loop["seconds"] / measured["seconds"]);
+    add("cudaMemcpy loop", loop);
+    const Case& measured = add("pinned", copy);
     shares.push_back(share_text(measured["share_of_loop"]));
   }
   section.finding = fmt::format(
