@@ -12,6 +12,7 @@ import json
 import multiprocessing
 import os
 import random
+import resource
 import statistics
 import subprocess
 import tarfile
@@ -35,6 +36,7 @@ MOSAIC_TILE = 250
 @dataclass
 class Run:
     seconds: float  # of the whole process
+    processor_seconds: float
     result: dict[str, Any]
 
     @property
@@ -47,6 +49,11 @@ class Run:
 
     def counts(self) -> dict[str, Any]:
         return {key: value for key, value in self.result.items() if key != "run"}
+
+
+def processor_seconds_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def opencv_histograms(folder: Path) -> int:
@@ -109,34 +116,39 @@ class Bench:
         return self.write_copies("mosaics", [mosaic(seed) for seed in range(10)], max(self.copies // 6, 10))
 
     def once(self, *arguments: object) -> Run:
-        start = time.perf_counter()
+        start, used = time.perf_counter(), processor_seconds_of_children()
         done = subprocess.run([self.histo, "--json", *map(str, arguments)], capture_output=True, check=False)
         seconds = time.perf_counter() - start
         assert done.returncode in (0, 3), done.stderr
-        return Run(seconds, json.loads(done.stdout))
+        return Run(seconds, processor_seconds_of_children() - used, json.loads(done.stdout))
 
-    def median(self, *arguments: object) -> Run:
-        runs = sorted((self.once(*arguments) for _ in range(self.repeats)), key=lambda run: run.seconds)
-        return runs[len(runs) // 2]
+    def medians(self, *commands: Sequence[object], repeats: int = 0) -> list[Run]:
+        """The commands take turns, so that a busy machine slows them alike."""
+        rounds = [[self.once(*command) for command in commands] for _ in range(repeats or self.repeats)]
+        return [
+            sorted(runs, key=lambda run: run.seconds)[len(runs) // 2] for runs in zip(*rounds, strict=True)
+        ]
 
-    def sustained(self, name: str, paths: Sequence[Path], *flags: object) -> tuple[float, Run]:
+    def sustained(self, datasets: dict[str, list[Path]]) -> list[tuple[float, Run]]:
         """Files a second without start-up: what the last nine tenths of the input add to a run."""
-        tenth = self.median("--decode=gpu", *flags, *paths[: len(paths) // 10])
-        whole = self.median("--decode=gpu", *flags, *paths)
-        rate = (whole.files - tenth.files) / (whole.seconds - tenth.seconds)
-        print(
-            f"{name}: {rate:,.0f} files/s sustained; {whole.files:,} files in {whole.seconds:.2f} s "
-            f"({whole.files / whole.seconds:,.0f}/s), {whole.gpu_share:.1%} on the GPU"
-        )
-        return rate, whole
-
-    @cached_property
-    def clean_rate(self) -> float:
-        return self.sustained("photos", self.folders)[0]
+        parts = (part for paths in datasets.values() for part in (paths[: len(paths) // 10], paths))
+        runs = self.medians(*(["--decode=gpu", *part] for part in parts))
+        rates = []
+        for name, tenth, whole in zip(datasets, runs[::2], runs[1::2], strict=True):
+            files, seconds = whole.files - tenth.files, whole.seconds - tenth.seconds
+            processor_seconds = whole.processor_seconds - tenth.processor_seconds
+            print(
+                f"{name}: {files / seconds:,.0f} files/s sustained, "
+                f"with {processor_seconds / seconds:.1f} cores busy "
+                f"for {1e6 * processor_seconds / files:,.0f} µs a file; "
+                f"{whole.files:,} files in {whole.seconds:.2f} s, {whole.gpu_share:.1%} on the GPU"
+            )
+            rates.append((files / seconds, whole))
+        return rates
 
     def case_photos(self) -> None:
-        _ = self.clean_rate
-        run = self.median(self.work / "clean")
+        self.sustained({"photos": self.folders})
+        (run,) = self.medians([self.work / "clean"])
         print(
             f"default settings: {run.seconds:.2f} s, {run.files / run.seconds:,.0f}/s, "
             f"{run.gpu_share:.1%} on the GPU"
@@ -154,7 +166,7 @@ class Bench:
         )
 
     def case_mosaics(self) -> None:
-        rate, _ = self.sustained("mosaics", self.mosaics)
+        ((rate, _),) = self.sustained({"mosaics": self.mosaics})
         first = self.mosaics[0]
         assert self.once("--decode=gpu", first).counts() == self.once("--device=cpu", first).counts()
         megabytes = statistics.mean(path.stat().st_size for path in first.iterdir()) / 1e6
@@ -179,25 +191,25 @@ class Bench:
                 else:
                     other = random.Random(number).randrange(len(self.photos))
                     path.write_bytes(progressive[other] if number % 200 == 0 else data[: len(data) * 2 // 3])
-        rate, run = self.sustained("one in 100 progressive or cut", folders)
+        (clean_rate, _), (rate, run) = self.sustained(
+            {"clean": self.folders, "one in 100 progressive or cut": folders}
+        )
         on_cpu = self.once("--device=cpu", *folders)
         assert run.counts() == on_cpu.counts()
         print(
-            f"mixed: {rate / self.clean_rate:.0%} of the clean rate; equal to the CPU's, "
+            f"mixed: {rate / clean_rate:.0%} of the clean rate; equal to the CPU's, "
             f"which took {on_cpu.seconds:.1f} s"
         )
 
     def case_sizes(self) -> None:
         for copies in (0, 1, 8, 32, 64, 96, 160):
             paths = self.folders[:copies] or [self.folders[0] / "0000.jpg"]
-            pairs = [(self.once(*paths), self.once("--device=cpu", *paths)) for _ in range(self.repeats)]
-            default, on_cpu = (
-                statistics.median(run.seconds for run in runs) for runs in zip(*pairs, strict=True)
-            )
+            repeats = self.repeats * (10 if copies <= 1 else 1)  # a run of milliseconds varies much
+            default, on_cpu = self.medians(paths, ["--device=cpu", *paths], repeats=repeats)
             print(
-                f"{pairs[0][0].files:>6} files: default {default:.3f} s "
-                f"on {pairs[0][0].result['run']['device']}, "
-                f"--device=cpu {on_cpu:.3f} s, ratio {default / on_cpu:.2f}"
+                f"{default.files:>6} files: default {default.seconds:.4f} s "
+                f"on {default.result['run']['device']}, "
+                f"--device=cpu {on_cpu.seconds:.4f} s, ratio {default.seconds / on_cpu.seconds:.2f}"
             )
 
     def case_store(self) -> None:
@@ -220,8 +232,8 @@ class Bench:
             path / "0000.jpg" for path in self.write_copies("shards", [shard.read_bytes()], len(folders) // 8)
         ]
         shards = [path.rename(path.with_suffix(".tar")) for path in shards]
-        loose, _ = self.sustained("loose", folders)
-        print(f"tar shards: {self.sustained('tar shards', shards)[0] / loose:.0%} of the loose rate")
+        (loose_rate, _), (rate, _) = self.sustained({"loose": folders, "tar shards": shards})
+        print(f"tar shards: {rate / loose_rate:.0%} of the loose rate")
 
     def case_memory(self) -> None:
         query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits", "--id=0"]
@@ -242,7 +254,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("cases", nargs="*", default=names, help=", ".join(names))
     parser.add_argument("--copies", type=int, default=1600)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
     bench = Bench(options.histo, options.photos, options.work, options.copies, options.repeats)
     for name in options.cases:
