@@ -2,6 +2,7 @@ histo_library(histo_device
   SOURCES
     batch.cpp
     byte_table.cpp
+    copy_past_cache.cpp
     counter.cpp
     cpu_counter.cpp
     ring.cpp

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "device/copy_past_cache.hpp"
+
 namespace histo {
 namespace {
 
@@ -138,11 +140,6 @@ void Batch::add_segment(PixelFormat format, uint64_t bytes, Destination destinat
                overhead_.tables + more.tables};
 }
 
-std::span<uint8_t> Batch::file_room() const {
-  if (outside_ != nullptr || free_in_slot() < kMostJpegOverhead) return {};
-  return slot_.subspan(next_offset(jpeg::kPieceBytes), free_in_slot() - kMostJpegOverhead);
-}
-
 bool Batch::add_jpeg(jpeg::Job job, Bytes file, std::shared_ptr<const void> owner, Destination destination) {
   const PixelFormat format =
       PixelFormat::of(job.channels == 1 ? ColorModel::gray : ColorModel::rgb, SampleType::u8);
@@ -157,9 +154,13 @@ bool Batch::add_jpeg(jpeg::Job job, Bytes file, std::shared_ptr<const void> owne
   const uint64_t bytes = job.file + file.size() - payload_bytes_;
   const Overhead more{sizeof job, sizeof(uint64_t) + (job.pooled ? 0 : table_bytes(format)),
                       plan.scratch_bytes - jpeg_plan_.scratch_bytes};
-  if (!(owner ? empty() && fits(0, bytes, more) : fits(bytes, 0, more))) return false;
+  if (!(owner ? empty() && fits(0, bytes, more) : outside_ == nullptr && fits(bytes, 0, more))) return false;
 
-  if (owner) outside_ = file.data();
+  if (owner) {
+    outside_ = file.data();
+  } else {
+    copy_past_cache(file, &slot_[job.file]);
+  }
   outside_owner_ = std::move(owner);
   payload_bytes_ += bytes;
   overhead_.descriptors += more.descriptors;

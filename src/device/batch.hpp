@@ -37,9 +37,7 @@ class Batch {
   // before them.
   bool add_outside_pixels(PixelFormat format, Bytes pixels, Destination destination);
 
-  // add_jpeg() takes its first bytes without a copy.
-  std::span<uint8_t> file_room() const;
-  // `job` has its frame and channels, and `destination` a receipt. `file` starts file_room(), or is kept
+  // `job` has its frame and channels, and `destination` a receipt. `file` is copied into the slot, or is kept
   // alive by `owner` and is the batch's only content. False if it does not fit.
   bool add_jpeg(jpeg::Job job, Bytes file, std::shared_ptr<const void> owner, Destination destination);
 

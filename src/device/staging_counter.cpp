@@ -116,28 +116,21 @@ std::shared_ptr<Receipt> StagingCounter::add_pinned(PixelFormat format, Bytes pi
   return destination.receipt;
 }
 
-std::span<uint8_t> StagingCounter::file_room(size_t bytes) {
-  if (bytes >= ring_.settings().slot_bytes) return {};
-  if (batch().file_room().size() < bytes) submit();
-  const auto room = batch().file_room();
-  return room.size() < bytes ? std::span<uint8_t>() : room.first(bytes);
-}
-
 std::shared_ptr<Receipt> StagingCounter::add_jpeg(const jpeg::Frame& frame, PixelFormat format, Bytes file,
                                                   bool may_pool) {
   const jpeg::Job job{.channels = format.channels, .frame = frame};
-  const Destination destination{pool_for({format}, may_pool), std::make_shared<Receipt>()};
-  const bool is_in_slot = file.data() == batch().file_room().data();
-  if (is_in_slot && batch().add_jpeg(job, file, nullptr, destination)) {
-    end_image();
-    return destination.receipt;
-  }
   if (!Batch::holds_jpeg(ring_.device().work_bytes(), job, file.size())) return nullptr;
-  // Too large for a slot, or for the work memory that this batch has left: it is a batch of its own.
-  const auto copy = std::make_shared<const std::vector<uint8_t>>(file.begin(), file.end());
-  submit();
-  batch().add_jpeg(job, *copy, copy, destination);
-  submit();
+  const Destination destination{pool_for({format}, may_pool), std::make_shared<Receipt>()};
+  const auto add_to_slot = [&] { return batch().add_jpeg(job, file, nullptr, destination); };
+  if (!add_to_slot()) {
+    submit();
+    if (!add_to_slot()) {  // too large for any slot: it is a batch of its own
+      const auto copy = std::make_shared<const std::vector<uint8_t>>(file.begin(), file.end());
+      batch().add_jpeg(job, *copy, copy, destination);
+      submit();
+    }
+  }
+  end_image();
   return destination.receipt;
 }
 

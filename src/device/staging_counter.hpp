@@ -7,7 +7,7 @@
 
 namespace histo {
 
-// Has a device count: pixels are decoded straight into its slots, and JPEGs are read into them. For one
+// Has a device count: pixels are decoded straight into its slots, and JPEGs are copied there. For one
 // thread. Receipts are complete once the tickets from flush() have been awaited.
 class StagingCounter : public Counter {
  public:
@@ -19,10 +19,7 @@ class StagingCounter : public Counter {
   // In place of begin() to end(), for pixels that stay in pinned memory until the tickets are awaited.
   std::shared_ptr<Receipt> add_pinned(PixelFormat format, Bytes pixels, bool may_pool);
 
-  // Room to read a file into, valid until the next call. Empty if no slot is that large.
-  std::span<uint8_t> file_room(size_t bytes);
-  // `file` is the last file_room(), or any memory. Gives nothing if the device lacks the memory for this
-  // image. `file` is still intact then.
+  // Gives nothing if the device lacks the memory for this image.
   std::shared_ptr<Receipt> add_jpeg(const jpeg::Frame& frame, PixelFormat format, Bytes file, bool may_pool);
 
   // Submits what is left, and gives the tickets of all batches since the last call.

@@ -108,22 +108,16 @@ std::span<uint8_t> Loader::file_buffer(size_t bytes) {
 
 Loader::Content Loader::read(const ByteSource& source, const std::string& name) {
   const uint64_t size = source.size();
-  // Hoping for a JPEG, which is then already where the GPU fetches it.
-  std::span<uint8_t> room = gpu_decodes_ ? staging_->file_room(size) : std::span<uint8_t>();
-  const bool is_in_slot = !room.empty();
-  const size_t head_bytes = std::min(size, kHeadBytes);
-  if (!is_in_slot) {
-    if (const auto bytes = source.in_memory())
-      return {sniff(bytes->first(std::min(size, kSniffBytes)), name), bytes};
-    room = file_buffer(head_bytes);
-  }
-  source.read_at(0, room.first(head_bytes));
-  const FileKind kind = sniff(room.first(std::min(size, kSniffBytes)), name);
+  if (const auto bytes = source.in_memory())
+    return {sniff(bytes->first(std::min(size, kSniffBytes)), name), bytes};
+  const std::span<uint8_t> head = file_buffer(std::min(size, kHeadBytes));
+  source.read_at(0, head);
+  const FileKind kind = sniff(head.first(std::min(size, kSniffBytes)), name);
   const uint64_t most_bytes = gpu_decodes_ && kind == FileKind::jpeg ? kGpuJpegBytes : kWholeFileBytes;
   if (kind == FileKind::other || kind == FileKind::archive || size > most_bytes) return {kind};
-  if (!is_in_slot) room = file_buffer(size);
-  if (size > head_bytes) source.read_at(head_bytes, room.subspan(head_bytes));
-  return {kind, room, is_in_slot};
+  const std::span<uint8_t> whole = file_buffer(size);
+  if (size > head.size()) source.read_at(head.size(), whole.subspan(head.size()));
+  return {kind, whole};
 }
 
 std::shared_ptr<Receipt> Loader::count(const ByteSource& source, Content content, FileRecord& record) {
@@ -133,11 +127,6 @@ std::shared_ptr<Receipt> Loader::count(const ByteSource& source, Content content
   if (!content.bytes) return decode(content.kind, source, record);
   if (gpu_decodes_ && content.kind == FileKind::jpeg) {
     if (auto receipt = stage_jpeg(*content.bytes, record)) return receipt;
-  }
-  if (content.is_in_slot) {  // where its pixels may be about to go
-    const auto copy = file_buffer(content.bytes->size());
-    std::ranges::copy(*content.bytes, copy.begin());
-    content.bytes = copy;
   }
   return decode(content.kind, MemorySource(*content.bytes), record);
 }

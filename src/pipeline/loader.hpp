@@ -45,7 +45,6 @@ class Loader {
   struct Content {
     FileKind kind = FileKind::other;
     std::optional<Bytes> bytes;  // all of them, unless the file is better streamed
-    bool is_in_slot = false;
   };
 
   bool recall(const Input& input, FileRecord& record) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tbb/cache_aligned_allocator.h>
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
@@ -18,7 +19,8 @@ struct Worker {
 
   Totals totals;
   CpuCounter cpu;
-  std::vector<uint8_t> file;
+  // On AMD Zen 4, reading to 16 bytes past a page's start, where malloc puts large blocks, is much slower.
+  std::vector<uint8_t, tbb::cache_aligned_allocator<uint8_t>> file;
 };
 
 // A run's threads, and a Worker for each task that is running. Workers are lent and not thread-local, because
