@@ -8,7 +8,7 @@ namespace histo {
 namespace {
 
 constexpr size_t kMiB = size_t{1} << 20;
-// `histo bench modes` is the source of these three; docs/performance.md has its figures.
+// `histo bench modes` is the source of these three; docs/h100.md has its figures.
 constexpr size_t kDefaultSlotBytes = 8 * kMiB;
 constexpr size_t kDefaultOutsideBytes = 32 * kMiB;
 constexpr unsigned kDefaultStreams = 8;
