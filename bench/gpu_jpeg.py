@@ -8,18 +8,15 @@ in the page cache. It needs OpenCV, NumPy and Pillow. docs/performance.md explai
 
 import argparse
 import io
-import json
 import multiprocessing
 import os
 import random
-import resource
 import statistics
 import subprocess
 import tarfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -27,33 +24,20 @@ from typing import Any
 import cv2
 import numpy as np
 from PIL import Image
+from timed_run import Run, timed_run
 
 CORES = len(os.sched_getaffinity(0))
 MOSAIC_SIZE = (4000, 3000)
 MOSAIC_TILE = 250
 
 
-@dataclass
-class Run:
-    seconds: float  # of the whole process
-    processor_seconds: float
-    result: dict[str, Any]
-
-    @property
-    def files(self) -> int:
-        return int(self.result["counted"] + len(self.result["failed"]))
-
-    @property
-    def gpu_share(self) -> float:
-        return float(self.result["run"]["decoded_on_gpu"] / self.files)
-
-    def counts(self) -> dict[str, Any]:
-        return {key: value for key, value in self.result.items() if key != "run"}
+def files_of(run: Run) -> int:
+    result = run.json()
+    return int(result["counted"] + len(result["failed"]))
 
 
-def processor_seconds_of_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def gpu_share(run: Run) -> float:
+    return float(run.json()["run"]["decoded_on_gpu"] / files_of(run))
 
 
 def opencv_histograms(folder: Path) -> int:
@@ -116,11 +100,8 @@ class Bench:
         return self.write_copies("mosaics", [mosaic(seed) for seed in range(10)], max(self.copies // 6, 10))
 
     def once(self, *arguments: object) -> Run:
-        start, used = time.perf_counter(), processor_seconds_of_children()
-        done = subprocess.run([self.histo, "--json", *map(str, arguments)], capture_output=True, check=False)
-        seconds = time.perf_counter() - start
-        assert done.returncode in (0, 3), done.stderr
-        return Run(seconds, processor_seconds_of_children() - used, json.loads(done.stdout))
+        output = self.work / f"{time.time_ns()}.json"
+        return timed_run([self.histo, "--json", *map(str, arguments)], output)
 
     def medians(self, *commands: Sequence[object], repeats: int = 0) -> list[Run]:
         """The commands take turns, so that a busy machine slows them alike."""
@@ -135,13 +116,13 @@ class Bench:
         runs = self.medians(*(["--decode=gpu", *part] for part in parts))
         rates = []
         for name, tenth, whole in zip(datasets, runs[::2], runs[1::2], strict=True):
-            files, seconds = whole.files - tenth.files, whole.seconds - tenth.seconds
-            processor_seconds = whole.processor_seconds - tenth.processor_seconds
+            files, seconds = files_of(whole) - files_of(tenth), whole.seconds - tenth.seconds
+            cpu_seconds = whole.cpu_seconds - tenth.cpu_seconds
             print(
                 f"{name}: {files / seconds:,.0f} files/s sustained, "
-                f"with {processor_seconds / seconds:.1f} cores busy "
-                f"for {1e6 * processor_seconds / files:,.0f} µs a file; "
-                f"{whole.files:,} files in {whole.seconds:.2f} s, {whole.gpu_share:.1%} on the GPU"
+                f"with {cpu_seconds / seconds:.1f} cores busy "
+                f"for {1e6 * cpu_seconds / files:,.0f} µs a file; "
+                f"{files_of(whole):,} files in {whole.seconds:.2f} s, {gpu_share(whole):.1%} on the GPU"
             )
             rates.append((files / seconds, whole))
         return rates
@@ -150,18 +131,18 @@ class Bench:
         self.sustained({"photos": self.folders})
         (run,) = self.medians([self.work / "clean"])
         print(
-            f"default settings: {run.seconds:.2f} s, {run.files / run.seconds:,.0f}/s, "
-            f"{run.gpu_share:.1%} on the GPU"
+            f"default settings: {run.seconds:.2f} s, {files_of(run) / run.seconds:,.0f}/s, "
+            f"{gpu_share(run):.1%} on the GPU"
         )
         start = time.perf_counter()
         with multiprocessing.Pool(CORES) as pool:
             samples = sum(pool.imap_unordered(opencv_histograms, self.folders))
         seconds = time.perf_counter() - start
         assert samples == sum(
-            channel["count"] for group in run.result["groups"] for channel in group["channels"]
+            channel["count"] for group in run.json()["groups"] for channel in group["channels"]
         )
         print(
-            f"OpenCV, {CORES} processes: {seconds:.2f} s, {run.files / seconds:,.0f}/s; "
+            f"OpenCV, {CORES} processes: {seconds:.2f} s, {files_of(run) / seconds:,.0f}/s; "
             f"histo {seconds / run.seconds:.1f}x"
         )
 
@@ -207,8 +188,8 @@ class Bench:
             repeats = self.repeats * (10 if copies <= 1 else 1)  # a run of milliseconds varies much
             default, on_cpu = self.medians(paths, ["--device=cpu", *paths], repeats=repeats)
             print(
-                f"{default.files:>6} files: default {default.seconds:.4f} s "
-                f"on {default.result['run']['device']}, "
+                f"{files_of(default):>6} files: default {default.seconds:.4f} s "
+                f"on {default.json()['run']['device']}, "
                 f"--device=cpu {on_cpu.seconds:.4f} s, ratio {default.seconds / on_cpu.seconds:.2f}"
             )
 

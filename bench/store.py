@@ -8,7 +8,6 @@ Only `defects` needs Pillow.
 
 import argparse
 import contextlib
-import json
 import os
 import random
 import shutil
@@ -18,23 +17,9 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-
-@dataclass
-class Run:
-    seconds: float  # of the whole process
-    cpu_seconds: float
-    peak_mib: float
-    output: Path
-
-    def json(self) -> Any:
-        return json.loads(self.output.read_bytes())
-
-    def counts(self) -> dict[str, Any]:
-        return {key: value for key, value in self.json().items() if key != "run"}
+from timed_run import Run, timed_run
 
 
 class Bench:
@@ -48,18 +33,7 @@ class Bench:
         )
 
     def run(self, *arguments: str | Path) -> Run:
-        output = self.folder / "stdout"
-        with output.open("wb") as file:
-            start = time.perf_counter()
-            process = subprocess.Popen(
-                [self.options.histo, *arguments], stdout=file, stderr=subprocess.DEVNULL
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in (0, 3):
-            raise SystemExit(f"exit {process.returncode} from {process.args!r}")
-        return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output)
+        return timed_run([self.options.histo, *arguments], self.folder / "stdout")
 
     def count(self, *arguments: str | Path) -> Run:
         return self.run(*arguments, "--json", *self.flags)
