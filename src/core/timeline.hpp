@@ -43,7 +43,7 @@ struct TimelineEvent {
   Track track;
   double start = 0;
   double seconds = 0;
-  double inner_seconds = 0;  // the part spent in other stages, such as a wait for a slot within a read
+  double inner_seconds = 0;  // the part spent in other stages, such as a wait for a slot while decoding
 };
 
 // Leaves out each event's inner seconds, so that no time is counted twice.

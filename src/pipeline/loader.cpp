@@ -141,6 +141,7 @@ std::shared_ptr<Receipt> Loader::stage_jpeg(Bytes file, FileRecord& record) {
       file.size() > limits.image_memory / 2) {
     return nullptr;
   }
+  const StageTimer timer(context_.request.timeline, stage::kDecode);
   record.image = {jpeg::counted_format(*frame, context_.request.counting.color), frame->width, frame->height};
   std::shared_ptr<Receipt> receipt = staging_->add_jpeg(*frame, record.image.format, file, context_.may_pool);
   record.decoded_on_gpu = receipt != nullptr;

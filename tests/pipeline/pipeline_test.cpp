@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <thread>
 
 #include "pipeline/gpu_supply.hpp"
@@ -42,6 +43,15 @@ TEST_F(Pipeline, ADeviceFaultEndsTheRunInEveryMode) {
     controls_->failing_batch = controls_->batches + 2;
     EXPECT_THROW(run({.mode = mode, .threads = 4, .batch_bytes = 1}), DeviceError);
   }
+}
+
+TEST_F(Pipeline, TheProfileHasTheHostsPartOfDecodingOnADevice) {
+  Timeline timeline(true);
+  ScanRequest request{{{dataset_.path()}}, {}, {.mode = Mode::streams}};
+  request.timeline = &timeline;
+  EXPECT_EQ(scan_on(fake_devices(controls_), request).run.decoded_on_gpu, 40U);
+  EXPECT_EQ(std::ranges::count(timeline.events(), std::string_view(stage::kDecode), &TimelineEvent::stage),
+            40);
 }
 
 TEST_F(Pipeline, SerialModeSendsOneImageAtATime) {
