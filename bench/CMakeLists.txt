@@ -17,8 +17,8 @@ histo_library(histo_bench
     harness/report_text.cpp
     harness/runner.cpp
     harness/user_images.cpp
-  PUBLIC histo_pipeline histo_result
-  PRIVATE histo_store nlohmann_json::nlohmann_json)
+  PUBLIC histo_pipeline histo_render
+  PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(harness/machine.cpp PROPERTIES COMPILE_DEFINITIONS HISTO_VERSION="${PROJECT_VERSION}")
 # Nothing in it is timed, and the JSON library compiles much faster this way.
 set_source_files_properties(harness/report_json.cpp PROPERTIES COMPILE_OPTIONS -O0)

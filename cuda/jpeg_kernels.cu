@@ -1,8 +1,8 @@
 // Runs the stages of src/jpeg with a thread block for a team.
 
+#include "codec/jpeg/gpu/stages.hpp"
 #include "cuda/capacity.hpp"
 #include "cuda/jpeg_kernels.hpp"
-#include "jpeg/stages.hpp"
 
 namespace histo::cuda {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "codec/jpeg/gpu/job.hpp"
 #include "cuda/stream_profile.hpp"
-#include "jpeg/job.hpp"
 
 namespace histo::cuda {
 

@@ -9,6 +9,11 @@ function(histo_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
-foreach(area support core source codec jpeg device pipeline result bench gpu)
+# The folders mirror those of src.
+file(GLOB_RECURSE lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+list(FILTER lists INCLUDE REGEX "/")
+list(FILTER lists EXCLUDE REGEX "^library/")
+foreach(list ${lists})
+  cmake_path(GET list PARENT_PATH area)
   add_subdirectory(${area})
 endforeach()

@@ -8,8 +8,8 @@
 #include "bench/harness/present.hpp"
 #include "bench/harness/user_images.hpp"
 #include "core/error.hpp"
+#include "io/text.hpp"
 #include "pipeline/scan.hpp"
-#include "result/text.hpp"
 
 namespace histo::bench::modes {
 namespace {

@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "core/error.hpp"
-#include "result/output_file.hpp"
+#include "io/output_file.hpp"
 
 namespace histo::bench {
 namespace {

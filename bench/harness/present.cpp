@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "result/chart_text.hpp"
-#include "result/text.hpp"
+#include "io/text.hpp"
+#include "render/chart/text.hpp"
 
 namespace histo::bench {
 namespace {

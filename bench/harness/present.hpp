@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "bench/harness/report.hpp"
-#include "result/chart.hpp"
+#include "render/chart/chart.hpp"
 
 namespace histo::bench {
 

@@ -8,10 +8,10 @@
 #include <sstream>
 
 #include "bench/harness/present.hpp"
-#include "result/chart_text.hpp"
-#include "result/report_parts.hpp"
-#include "result/text.hpp"
-#include "result/text_table.hpp"
+#include "io/text.hpp"
+#include "render/chart/text.hpp"
+#include "render/report/parts.hpp"
+#include "render/text_table.hpp"
 
 namespace histo::bench {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "core/error.hpp"
 #include "core/totals.hpp"
-#include "source/lister.hpp"
+#include "dataset/lister.hpp"
 
 namespace histo::bench {
 namespace {

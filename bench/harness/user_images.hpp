@@ -6,7 +6,7 @@
 
 #include "bench/harness/dataset.hpp"
 #include "codec/decoder.hpp"
-#include "source/input.hpp"
+#include "dataset/input.hpp"
 
 namespace histo::bench {
 

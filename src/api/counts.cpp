@@ -3,10 +3,10 @@
 #include "api/state.hpp"
 #include "core/even_bins.hpp"
 #include "core/totals.hpp"
-#include "result/chart_histogram.hpp"
-#include "result/result_json.hpp"
-#include "result/result_table.hpp"
-#include "result/store_settings.hpp"
+#include "render/chart/histogram.hpp"
+#include "render/result_json.hpp"
+#include "render/result_table.hpp"
+#include "store/settings.hpp"
 
 namespace histo {
 namespace {

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "api/state.hpp"
-#include "result/packed_counts.hpp"
+#include "store/packed_counts.hpp"
 
 namespace histo::detail {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "source/lister.hpp"
+#include "dataset/lister.hpp"
 
 namespace histo::detail {
 

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "api/jobs/saved.hpp"
 #include "api/packing.hpp"
 #include "api/state.hpp"
-#include "job/saved.hpp"
-#include "result/store_replay.hpp"
-#include "source/archive.hpp"
-#include "source/open_file.hpp"
+#include "dataset/archive/archive.hpp"
+#include "io/open_file.hpp"
+#include "store/replay.hpp"
 
 namespace histo {
 namespace detail {

@@ -2,10 +2,10 @@
 
 // What the public types hide.
 
+#include "api/jobs/count.hpp"
 #include "api/private.hpp"
 #include "core/error.hpp"
 #include "core/statistics.hpp"
-#include "job/count.hpp"
 
 namespace histo::detail {
 

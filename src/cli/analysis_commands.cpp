@@ -6,14 +6,14 @@
 #include <cmath>
 #include <sstream>
 
+#include "analysis/compare.hpp"
+#include "api/jobs/flagged_paths.hpp"
+#include "api/jobs/make_report.hpp"
 #include "cli/console.hpp"
 #include "cli/options.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/values.hpp"
-#include "job/flagged_paths.hpp"
-#include "job/make_report.hpp"
-#include "result/compare.hpp"
-#include "result/text.hpp"
+#include "io/text.hpp"
 
 namespace histo::cli {
 namespace {

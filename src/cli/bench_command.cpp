@@ -11,7 +11,7 @@
 #include "cli/console.hpp"
 #include "cli/signals.hpp"
 #include "cli/values.hpp"
-#include "result/output_file.hpp"
+#include "io/output_file.hpp"
 
 namespace histo::cli {
 namespace {

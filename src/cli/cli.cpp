@@ -11,8 +11,8 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/signals.hpp"
-#include "result/output_file.hpp"
-#include "source/open_file.hpp"
+#include "io/open_file.hpp"
+#include "io/output_file.hpp"
 
 namespace histo::cli {
 namespace {

@@ -7,10 +7,10 @@
 #include <cstdio>
 
 #include "cli/commands.hpp"
-#include "result/output_file.hpp"
-#include "result/result_json.hpp"
-#include "result/result_table.hpp"
-#include "result/text.hpp"
+#include "io/output_file.hpp"
+#include "io/text.hpp"
+#include "render/result_json.hpp"
+#include "render/result_table.hpp"
 
 namespace histo::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "result/summary.hpp"
+#include "analysis/summary.hpp"
 
 namespace histo::cli {
 

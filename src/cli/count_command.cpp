@@ -3,13 +3,13 @@
 #include <sstream>
 #include <thread>
 
+#include "api/jobs/count.hpp"
 #include "cli/console.hpp"
 #include "cli/options.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/values.hpp"
-#include "job/count.hpp"
-#include "result/profile.hpp"
-#include "result/text.hpp"
+#include "io/text.hpp"
+#include "render/profile.hpp"
 
 namespace histo::cli {
 namespace {

@@ -6,8 +6,8 @@
 #include "cli/console.hpp"
 #include "core/error.hpp"
 #include "device/gpu_info.hpp"
-#include "result/result_json.hpp"
-#include "result/text.hpp"
+#include "io/text.hpp"
+#include "render/result_json.hpp"
 
 namespace histo::cli {
 namespace {

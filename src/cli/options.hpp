@@ -2,8 +2,8 @@
 
 // The sections of options that several commands share.
 
+#include "api/jobs/views.hpp"
 #include "cli/command_line.hpp"
-#include "job/views.hpp"
 
 namespace histo::cli {
 

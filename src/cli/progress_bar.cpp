@@ -9,7 +9,7 @@
 
 #include "cli/console.hpp"
 #include "cli/signals.hpp"
-#include "result/text.hpp"
+#include "io/text.hpp"
 
 namespace histo::cli {
 namespace {

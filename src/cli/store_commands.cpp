@@ -1,7 +1,7 @@
+#include "api/jobs/saved.hpp"
 #include "cli/console.hpp"
 #include "cli/options.hpp"
 #include "cli/signals.hpp"
-#include "job/saved.hpp"
 
 namespace histo::cli {
 

@@ -11,7 +11,7 @@
 #include "core/count_options.hpp"
 #include "core/error.hpp"
 #include "core/run_options.hpp"
-#include "source/lister.hpp"
+#include "dataset/lister.hpp"
 
 namespace histo::cli {
 

@@ -5,41 +5,16 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(OPENJPEG REQUIRED IMPORTED_TARGET libopenjp2)
 find_library(HISTO_DEFLATE_LIBRARY deflate REQUIRED)
 
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/opencv/(module|thumbnail)")
 histo_library(histo_codec
-  SOURCES
-    bmp.cpp
-    byte_reader.cpp
-    codecs.cpp
-    color_conversion.cpp
-    deflate.cpp
-    format_decoder.cpp
-    gif.cpp
-    jpeg.cpp
-    jpeg2000.cpp
-    jpeg2000_header.cpp
-    memory_budget.cpp
-    opencv_loader.cpp
-    planes.cpp
-    png.cpp
-    png_chunks.cpp
-    png_filter.cpp
-    pnm.cpp
-    pnm_header.cpp
-    sniff.cpp
-    stored_pixels.cpp
-    tiff.cpp
-    tiff_blocks.cpp
-    tiff_file.cpp
-    tiff_page.cpp
-    tiff_predictor.cpp
-    tiff_samples.cpp
-    webp.cpp
-  PUBLIC histo_core
+  SOURCES ${sources}
+  PUBLIC histo_io histo_count
   PRIVATE fmt::fmt GIF::GIF JPEG::JPEG TIFF::TIFF ZLIB::ZLIB PkgConfig::OPENJPEG ${HISTO_DEFLATE_LIBRARY}
     ${CMAKE_DL_LIBS})
 
 file(RELATIVE_PATH module_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/histo)
-set_source_files_properties(opencv_loader.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(opencv/loader.cpp PROPERTIES COMPILE_DEFINITIONS
   "HISTO_MODULE_NAME=\"libhisto_opencv.so\";HISTO_MODULE_FOLDER_FROM_PROGRAM=\"${module_folder}\"")
 
 # Debian ships OpenCV's CMake files only with all of its modules, so those that histo uses are found by name.
@@ -48,7 +23,7 @@ find_library(HISTO_OPENCV_CORE opencv_core)
 find_library(HISTO_OPENCV_IMGCODECS opencv_imgcodecs)
 find_library(HISTO_OPENCV_IMGPROC opencv_imgproc)
 if(HISTO_OPENCV_INCLUDE AND HISTO_OPENCV_CORE AND HISTO_OPENCV_IMGCODECS AND HISTO_OPENCV_IMGPROC)
-  add_library(histo_opencv MODULE opencv_module.cpp opencv_thumbnail.cpp)
+  add_library(histo_opencv MODULE opencv/module.cpp opencv/thumbnail.cpp)
   target_include_directories(histo_opencv PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_include_directories(histo_opencv SYSTEM PRIVATE ${HISTO_OPENCV_INCLUDE})
   target_link_libraries(histo_opencv PRIVATE ${HISTO_OPENCV_IMGCODECS} ${HISTO_OPENCV_IMGPROC} ${HISTO_OPENCV_CORE})

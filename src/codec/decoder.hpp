@@ -7,11 +7,11 @@
 #include <string_view>
 #include <vector>
 
-#include "core/byte_source.hpp"
 #include "core/count_options.hpp"
 #include "core/image_info.hpp"
 #include "core/pixel_sink.hpp"
 #include "core/run_options.hpp"
+#include "io/byte_source.hpp"
 
 namespace histo {
 

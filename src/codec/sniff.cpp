@@ -5,10 +5,10 @@
 #include <charconv>
 #include <optional>
 
-#include "codec/byte_reader.hpp"
 #include "codec/decoder.hpp"
-#include "codec/pnm_header.hpp"
+#include "codec/pnm/header.hpp"
 #include "core/error.hpp"
+#include "io/byte_reader.hpp"
 
 namespace histo {
 namespace {

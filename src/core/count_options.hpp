@@ -22,6 +22,7 @@ struct CountOptions {
   bool keep_nodata = false;
   std::optional<uint32_t> bins;
   std::optional<ValueRange> range;
+  bool mask_alpha = false;
 
   friend bool operator==(const CountOptions&, const CountOptions&) = default;
 };

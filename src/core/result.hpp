@@ -45,7 +45,8 @@ struct RunSummary {
   double seconds = 0;
   uint64_t decoded_on_gpu = 0;
   uint64_t reused = 0;
-  uint64_t dropped = 0;  // from the store
+  uint64_t dropped = 0;    // from the store
+  std::string why_no_gpu;  // set if CUDA was tried and did not start
 };
 
 struct Result {

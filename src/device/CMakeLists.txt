@@ -1,16 +1,4 @@
-histo_library(histo_device
-  SOURCES
-    batch.cpp
-    byte_table.cpp
-    copy_past_cache.cpp
-    counter.cpp
-    cpu_counter.cpp
-    ring.cpp
-    stage_timer.cpp
-    staging_counter.cpp
-    wide_table.cpp
-    word_tables.cpp
-  PUBLIC histo_core histo_jpeg)
+histo_library(histo_device PUBLIC histo_count histo_codec)
 
 if(HISTO_HAS_CUDA)
   # NVTX is headers alone, and does nothing unless a profiler has loaded it.

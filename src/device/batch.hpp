@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "device/counter.hpp"
+#include "count/counter.hpp"
 #include "device/descriptors.hpp"
 #include "device/device.hpp"
 

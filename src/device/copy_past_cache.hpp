@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/byte_source.hpp"
+#include "core/bytes.hpp"
 
 namespace histo {
 

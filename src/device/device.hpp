@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "core/byte_source.hpp"
+#include "codec/jpeg/gpu/job.hpp"
+#include "core/bytes.hpp"
 #include "core/timeline.hpp"
-#include "jpeg/job.hpp"
 
 namespace histo {
 

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <chrono>
 
+#include "codec/jpeg/gpu/parser.hpp"
 #include "core/error.hpp"
 #include "device/stage_timer.hpp"
-#include "jpeg/parser.hpp"
-#include "pipeline/content_hash.hpp"
+#include "io/content_hash.hpp"
 
 namespace histo {
 namespace {

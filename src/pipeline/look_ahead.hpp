@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/timeline.hpp"
-#include "source/lister.hpp"
+#include "dataset/lister.hpp"
 
 namespace histo {
 

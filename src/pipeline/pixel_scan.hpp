@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/byte_source.hpp"
+#include "core/bytes.hpp"
 #include "core/result.hpp"
 #include "core/timeline.hpp"
 #include "device/device.hpp"

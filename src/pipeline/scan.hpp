@@ -8,7 +8,7 @@
 #include "core/record_sink.hpp"
 #include "core/result.hpp"
 #include "core/timeline.hpp"
-#include "source/lister.hpp"
+#include "dataset/lister.hpp"
 
 namespace histo {
 

@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-#include "device/cpu_counter.hpp"
+#include "count/cpu_counter.hpp"
 
 namespace histo {
 

@@ -1,13 +1,13 @@
-#include "result/chart.hpp"
+#include "render/chart/chart.hpp"
 
 #include <gtest/gtest.h>
 
 #include <cmath>
 
 #include "device/stage_timer.hpp"
-#include "result/chart_scale.hpp"
-#include "result/chart_text.hpp"
-#include "result/profile.hpp"
+#include "render/chart/scale.hpp"
+#include "render/chart/text.hpp"
+#include "render/profile.hpp"
 
 namespace histo::chart {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "jpeg/stages.hpp"
+#include "codec/jpeg/gpu/stages.hpp"
 
 namespace histo::test {
 namespace {

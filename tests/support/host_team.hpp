@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jpeg/job.hpp"
+#include "codec/jpeg/gpu/job.hpp"
 
 namespace histo::test {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "codec/decoder.hpp"
+#include "codec/jpeg/gpu/parser.hpp"
 #include "core/error.hpp"
-#include "device/cpu_counter.hpp"
-#include "jpeg/parser.hpp"
+#include "count/cpu_counter.hpp"
 #include "tests/support/host_team.hpp"
 
 namespace histo::test {

@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "core/byte_source.hpp"
 #include "core/histogram.hpp"
+#include "io/byte_source.hpp"
 
 namespace histo::test {
 

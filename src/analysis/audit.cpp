@@ -1,0 +1,213 @@
+#include "analysis/audit.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "analysis/tone.hpp"
+#include "core/statistics.hpp"
+#include "store/replay.hpp"
+
+namespace histo {
+namespace {
+
+// For normal data, makes the distance from the median to a quartile the standard deviation.
+constexpr double kDeviationsInAQuartile = 1.4826;
+// Among nearly equal images, a difference that nobody could see is no outlier.
+constexpr double kLeastDeviation = 0.01;
+
+using ImageSet = std::vector<const ImageFacts*>;
+
+template <typename Items, typename Value>
+double quantile_of(const Items& items, const Value& value_of_item, double share) {
+  std::vector<double> values(items.size());
+  std::ranges::transform(items, values.begin(), value_of_item);
+  const auto point = values.begin() + static_cast<ptrdiff_t>(values.size() * share);
+  std::ranges::nth_element(values, point);
+  return *point;
+}
+
+// The sets of two or more images that share a key, by their first image.
+template <typename Key>
+std::vector<ImageSet> sets_by(const Survey& survey, Key ImageFacts::*key) {
+  std::vector<std::pair<Key, size_t>> keys;
+  keys.reserve(survey.images.size());
+  for (const ImageFacts& image : survey.images) keys.emplace_back(image.*key, keys.size());
+  std::ranges::sort(keys);
+  std::map<size_t, ImageSet> sets;
+  for (size_t first = 0, last = 0; first < keys.size(); first = last) {
+    while (last < keys.size() && keys[last].first == keys[first].first) ++last;
+    if (last - first == 1) continue;
+    ImageSet& set = sets[keys[first].second];
+    for (size_t i = first; i < last; ++i) set.push_back(&survey.images[keys[i].second]);
+  }
+  std::vector<ImageSet> ordered;
+  ordered.reserve(sets.size());
+  for (auto& entry : sets) ordered.push_back(std::move(entry.second));
+  return ordered;
+}
+
+class Auditor : public RecordSink {
+ public:
+  Auditor(const Survey& survey, const AuditOptions& options) : survey_(survey), audit_{&survey} {
+    for (RuleFacts facts : kRules) {
+      if (const auto& threshold = options.thresholds[index_of(facts.rule)]) facts.threshold = threshold;
+      audit_.rules.push_back({facts});
+    }
+    for (const Group& group : survey.result.groups) {
+      const bool chosen = options.scale && group.format.type != SampleType::u8;
+      const ValueRange scale = chosen ? *options.scale : scale_of(survey, group.format);
+      audit_.scales[group.format] = scale;
+      meters_.try_emplace(group.format, group, scale);
+    }
+  }
+
+  std::function<void()> prepare(std::span<const FileRecord> records) override {
+    std::vector<std::optional<Tone>> tones;
+    for (const FileRecord& record : records) {
+      if (record.outcome == Outcome::counted) tones.push_back(tone_of(record));
+    }
+    return [this, tones = std::move(tones)] {
+      for (const auto& tone : tones) judge_tone(survey_.images.at(next_image_++), tone);
+    };
+  }
+
+  Audit finish() {
+    if (!survey_.images.empty()) {
+      judge_outliers();
+      judge_sizes();
+      judge_formats();
+      find_duplicates();
+    }
+    for (RuleFindings& rule : audit_.rules) {
+      const double sign = rule.facts.flags_low_values ? 1 : -1;
+      std::ranges::stable_sort(rule.images, {},
+                               [sign](const Finding& finding) { return sign * finding.value; });
+    }
+    return std::move(audit_);
+  }
+
+ private:
+  // A mask's values are labels, not light: it is blank if it has one class, and nothing else applies.
+  std::optional<Tone> tone_of(const FileRecord& record) const {
+    if (is_too_narrow(record.image.format)) return spread_alone(record);
+    if (record.image.format.model != ColorModel::index)
+      return meters_.at(record.image.format).measure(record.channels);
+    return record.channels.front().histogram.size() > 1 ? std::optional(Tone{}) : std::nullopt;
+  }
+
+  bool is_too_narrow(PixelFormat format) const {
+    return is_too_narrow_for_sketch(format, audit_.scales.at(format));
+  }
+
+  // From the moments, which are exact where the sketch is of no use.
+  Tone spread_alone(const FileRecord& record) const {
+    const ValueRange scale = audit_.scales.at(record.image.format);
+    Tone tone;
+    for (const ChannelCounts& channel : record.channels) {
+      tone.spread =
+          std::max(tone.spread, statistics_of(record.image.format, channel).std / (scale.high - scale.low));
+    }
+    return tone;
+  }
+
+  void judge(Rule rule, const ImageFacts& image, double value) {
+    RuleFindings& findings = audit_.rules[index_of(rule)];
+    const double threshold = findings.facts.threshold.value();
+    if (findings.facts.flags_low_values ? value <= threshold : value >= threshold) {
+      findings.images.push_back({&image, value});
+    }
+  }
+
+  void judge_tone(const ImageFacts& image, const std::optional<Tone>& tone) {
+    if (!tone) return judge(Rule::blank, image, 0);
+    if (image.format.model == ColorModel::index) return;
+    judge(Rule::blank, image, tone->spread);
+    if (is_too_narrow(image.format)) return;
+    judge(Rule::dark, image, tone->highlights);
+    judge(Rule::bright, image, tone->shadows);
+    judge(Rule::clipped, image, tone->clipped);
+    judge(Rule::low_information, image, tone->entropy);
+    if (tone->colorfulness) judge(Rule::gray_as_color, image, *tone->colorfulness);
+    distances_[image.format].push_back({&image, tone->distance});
+  }
+
+  void judge_outliers() {
+    for (const auto& [format, images] : distances_) {
+      const double usual = quantile_of(images, &Finding::value, 0.5);
+      // From the nearer half alone, which many bad images cannot inflate and so hide behind.
+      const double quartile = quantile_of(images, &Finding::value, 0.25);
+      const double deviation = std::max(kDeviationsInAQuartile * (usual - quartile), kLeastDeviation);
+      for (const Finding& image : images)
+        judge(Rule::outlier, *image.image, (image.value - usual) / deviation);
+    }
+  }
+
+  void judge_sizes() {
+    const auto side = [](const ImageFacts& image) { return std::sqrt(1.0 * image.width * image.height); };
+    const auto aspect = [](const ImageFacts& image) {
+      return 1.0 * std::max(image.width, image.height) / std::max(std::min(image.width, image.height), 1U);
+    };
+    const auto times = [](double a, double b) { return std::max(a, b) / std::min(a, b); };
+    const double usual_side = quantile_of(survey_.images, side, 0.5);
+    const double usual_aspect = quantile_of(survey_.images, aspect, 0.5);
+    std::map<std::pair<uint32_t, uint32_t>, uint64_t> sizes;
+    for (const ImageFacts& image : survey_.images) ++sizes[{image.width, image.height}];
+    const auto commonest = *std::ranges::max_element(sizes, {}, [](const auto& size) { return size.second; });
+    for (const ImageFacts& image : survey_.images) {
+      judge(Rule::odd_size, image, times(side(image), usual_side));
+      judge(Rule::odd_aspect, image, times(aspect(image), usual_aspect));
+      if (std::pair(image.width, image.height) != commonest.first) {
+        judge(Rule::rare_size, image, 1.0 * commonest.second / survey_.images.size());
+      }
+    }
+  }
+
+  void judge_formats() {
+    const Group& commonest = survey_.result.groups.front();
+    for (const ImageFacts& image : survey_.images) {
+      if (image.format == commonest.format) continue;
+      judge(Rule::odd_format, image, 1.0 * group_of(survey_.result, image.format)->images / commonest.images);
+    }
+  }
+
+  void find_duplicates() {
+    audit_.rules[index_of(Rule::identical)].sets = sets_by(survey_, &ImageFacts::content);
+    for (ImageSet& set : sets_by(survey_, &ImageFacts::histograms)) {
+      // Identical files are listed above, and stand here by their first.
+      std::set<ContentHash> seen;
+      ImageSet distinct;
+      for (const ImageFacts* image : set) {
+        if (seen.insert(image->content).second) distinct.push_back(image);
+      }
+      if (distinct.size() > 1)
+        audit_.rules[index_of(Rule::equal_histograms)].sets.push_back(std::move(distinct));
+    }
+  }
+
+  const Survey& survey_;
+  Audit audit_;
+  std::map<PixelFormat, ToneMeter> meters_;
+  std::map<PixelFormat, std::vector<Finding>> distances_;
+  size_t next_image_ = 0;
+};
+
+}  // namespace
+
+size_t Audit::files_named_by(const RuleFindings& rule) const {
+  size_t files = rule.facts.rule == Rule::failed ? survey->result.failed.size() : rule.images.size();
+  for (const ImageSet& set : rule.sets) files += set.size() - 1;
+  return files;
+}
+
+Audit audit(Store& store, const Survey& survey, const AuditOptions& options,
+            const std::atomic<bool>* cancel) {
+  Auditor auditor(survey, options);
+  replay_records(store, std::array<RecordSink*, 1>{&auditor}, cancel);
+  Audit found = auditor.finish();
+  std::erase_if(found.rules,
+                [&](const RuleFindings& rule) { return options.left_out[index_of(rule.facts.rule)]; });
+  return found;
+}
+
+}  // namespace histo

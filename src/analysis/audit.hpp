@@ -1,0 +1,108 @@
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/survey.hpp"
+
+namespace histo {
+
+// docs/results.md gives each formula.
+enum class Rule : uint8_t {
+  failed,
+  blank,
+  dark,
+  bright,
+  clipped,
+  low_information,
+  gray_as_color,
+  odd_size,
+  odd_aspect,
+  rare_size,
+  odd_format,
+  outlier,
+  identical,
+  equal_histograms
+};
+
+enum class ThresholdUnit : uint8_t { share, bits, factor, deviations };
+
+struct RuleFacts {
+  Rule rule;
+  std::string_view name;     // also its flag
+  std::string_view meaning;  // with {} for the threshold
+  std::optional<double> threshold;
+  bool flags_low_values = false;  // at or under the threshold; otherwise at or over it
+  ThresholdUnit unit = ThresholdUnit::share;
+};
+
+constexpr std::array kRules{
+    RuleFacts{Rule::failed, "failed", "could not be counted"},
+    RuleFacts{Rule::blank, "blank", "every channel's std is at most {} of white", 0.01, true},
+    RuleFacts{Rule::dark, "dark", "every channel's 98th percentile is at most {} of white", 0.25, true},
+    RuleFacts{Rule::bright, "bright", "every channel's 2nd percentile is at least {} of white", 0.7},
+    RuleFacts{Rule::clipped, "clipped", "at least {} of the samples are black or white", 0.2},
+    RuleFacts{Rule::low_information, "low-information", "every channel's entropy is at most {} bits", 3, true,
+              ThresholdUnit::bits},
+    RuleFacts{Rule::gray_as_color, "gray-as-color", "the red, green and blue histograms are at most {} apart",
+              0, true},
+    RuleFacts{Rule::odd_size, "odd-size", "the side is at least {} times the median's, or that much less", 3,
+              false, ThresholdUnit::factor},
+    RuleFacts{Rule::odd_aspect, "odd-aspect",
+              "the long side over the short is at least {} times the median's, or that much less", 2.5, false,
+              ThresholdUnit::factor},
+    RuleFacts{Rule::rare_size, "rare-size", "at least {} of the images share another size", 0.9},
+    RuleFacts{Rule::odd_format, "odd-format", "the format is at most {} times as common as the commonest",
+              0.25, true},
+    RuleFacts{Rule::outlier, "outlier",
+              "the histogram is at least {} deviations farther from the dataset's than usual", 3, false,
+              ThresholdUnit::deviations},
+    RuleFacts{Rule::identical, "identical", "the files have the same bytes"},
+    RuleFacts{Rule::equal_histograms, "equal-histograms",
+              "other bytes but the same histograms, as after a flip or a lossless re-save"},
+};
+
+constexpr size_t index_of(Rule rule) { return static_cast<size_t>(rule); }
+
+struct AuditOptions {
+  std::bitset<kRules.size()> left_out;
+  std::array<std::optional<double>, kRules.size()> thresholds;  // where unset, the rule's own
+  std::optional<ValueRange> scale;  // black and white for samples of more than 8 bits
+};
+
+struct Finding {
+  const ImageFacts* image = nullptr;
+  double value = 0;  // what the threshold was held against
+};
+
+struct RuleFindings {
+  RuleFacts facts;                                   // with the threshold that was used
+  std::vector<Finding> images;                       // the worst first
+  std::vector<std::vector<const ImageFacts*>> sets;  // of duplicates, each in input order
+
+  std::string meaning() const;
+};
+
+// Points into the survey.
+struct Audit {
+  const Survey* survey = nullptr;
+  std::map<PixelFormat, ValueRange> scales;
+  std::vector<RuleFindings> rules;
+
+  // The files that a rule names. The first of a set of duplicates is not one of them.
+  size_t files_named_by(const RuleFindings& rule) const;
+};
+
+// `survey` is that of `store`, which is read once more.
+Audit audit(Store& store, const Survey& survey, const AuditOptions& options, const std::atomic<bool>* cancel);
+
+std::string audit_json(const Audit& audit);
+std::string audit_text(const Audit& audit, size_t most_rows);
+// A finding's value as a person wants it: "0.031", "32×32", "gray8".
+std::string value_text(Rule rule, const Finding& finding);
+
+}  // namespace histo

@@ -1,0 +1,155 @@
+#include "analysis/compare.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/distance.hpp"
+#include "core/statistics.hpp"
+
+namespace histo {
+namespace {
+
+// Values that seldom repeat need bins, or any two sets of them would look wholly different.
+constexpr uint32_t kBinsForWideSamples = 256;
+constexpr uint32_t kBinsForImageMeans = 32;
+
+Moments moments_of(const std::vector<double>& values) {
+  Moments moments;
+  for (const double value : values) moments.merge({1, value, value, value, 0});
+  return moments;
+}
+
+double std_of(const Moments& moments) {
+  return static_cast<double>(std::sqrt(moments.squared_deviations / moments.count));
+}
+
+// A sketch rounds toward zero, which can take a value out of the samples' own span.
+Distribution distribution_within(PixelFormat format, const ChannelCounts& counts,
+                                 const Statistics& statistics) {
+  Distribution distribution = distribution_of(format, counts.histogram);
+  for (Mass& mass : distribution) mass.value = std::clamp<double>(mass.value, statistics.min, statistics.max);
+  return distribution;
+}
+
+// `bins` is for the Jensen-Shannon distance; 0 means one a value.
+void set_distances(Difference& difference, const Distribution& a, const Distribution& b, double range,
+                   uint32_t bins) {
+  difference.wasserstein = range > 0 ? wasserstein(a, b) / range : 0;
+  difference.kolmogorov_smirnov = kolmogorov_smirnov(a, b);
+  difference.jensen_shannon = bins > 0 ? jensen_shannon(a, b, bins) : jensen_shannon(a, b);
+}
+
+ChannelComparison compare_channel(const Survey& a, const Survey& b, PixelFormat format, uint32_t number,
+                                  const std::optional<ValueRange>& range) {
+  ChannelComparison channel{format.channel_name(number)};
+  const ChannelCounts& counts_a = group_of(a.result, format)->channels[number];
+  const ChannelCounts& counts_b = group_of(b.result, format)->channels[number];
+  const Statistics of_a = statistics_of(format, counts_a);
+  const Statistics of_b = statistics_of(format, counts_b);
+  channel.is_empty_on_one_side = (of_a.count == 0) != (of_b.count == 0);
+  if (of_a.count == 0 || of_b.count == 0) return channel;
+
+  channel.span = static_cast<double>(std::max(of_a.max, of_b.max) - std::min(of_a.min, of_b.min));
+  if (range) {
+    channel.range = range->high - range->low;
+  } else if (format.is_wide()) {
+    channel.range = channel.span;
+  } else {
+    channel.range = format.bins() - 1;
+  }
+  set_distances(channel.pooled.emplace(Difference{of_a.mean, of_b.mean, of_a.std, of_b.std}),
+                distribution_within(format, counts_a, of_a), distribution_within(format, counts_b, of_b),
+                channel.range, format.is_wide() ? kBinsForWideSamples : 0);
+  channel.is_rough = is_too_narrow_for_sketch(format, {static_cast<double>(std::min(of_a.min, of_b.min)),
+                                                       static_cast<double>(std::max(of_a.max, of_b.max))});
+  // No distance is less than the shift of the mean, which is exact.
+  if (channel.is_rough) {
+    channel.pooled->wasserstein =
+        std::max(channel.pooled->wasserstein, std::abs(of_b.mean - of_a.mean) / channel.range);
+  }
+
+  const std::vector<double>& means_a = a.values.at(format).means[number];
+  const std::vector<double>& means_b = b.values.at(format).means[number];
+  const Moments spread_a = moments_of(means_a);
+  const Moments spread_b = moments_of(means_b);
+  channel.image_means = {static_cast<double>(spread_a.mean), static_cast<double>(spread_b.mean),
+                         std_of(spread_a), std_of(spread_b)};
+  set_distances(*channel.image_means, distribution_of(means_a), distribution_of(means_b), channel.range,
+                kBinsForImageMeans);
+  return channel;
+}
+
+std::optional<ValueRange> range_counted_with(const CountOptions& a, const CountOptions& b) {
+  if (!a.range || !b.range) return a.range ? a.range : b.range;
+  return ValueRange{std::min(a.range->low, b.range->low), std::max(a.range->high, b.range->high)};
+}
+
+// Finds the first image that has a given key.
+template <typename Key>
+class ImageIndex {
+ public:
+  ImageIndex(const Survey& survey, Key ImageFacts::*key) : key_(key) {
+    entries_.reserve(survey.images.size());
+    for (const ImageFacts& image : survey.images) entries_.push_back({image.*key, &image});
+    std::ranges::stable_sort(entries_, {}, &Entry::key);
+  }
+
+  const ImageFacts* match_of(const ImageFacts& image) const {
+    const auto found = std::ranges::lower_bound(entries_, image.*key_, {}, &Entry::key);
+    return found != entries_.end() && found->key == image.*key_ ? found->image : nullptr;
+  }
+
+ private:
+  struct Entry {
+    Key key;
+    const ImageFacts* image;
+  };
+
+  Key ImageFacts::*key_;
+  std::vector<Entry> entries_;
+};
+
+void find_shared_images(Comparison& comparison) {
+  const ImageIndex by_content(*comparison.a, &ImageFacts::content);
+  const ImageIndex by_histograms(*comparison.a, &ImageFacts::histograms);
+  for (const ImageFacts& image : comparison.b->images) {
+    if (const ImageFacts* same = by_content.match_of(image)) {
+      comparison.identical.push_back({same, &image});
+    } else if (const ImageFacts* alike = by_histograms.match_of(image)) {
+      comparison.equal_histograms.push_back({alike, &image});
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<double> Comparison::largest_distance() const {
+  std::optional<double> largest;
+  for (const GroupComparison& group : groups) {
+    for (const ChannelComparison& channel : group.channels) {
+      largest = std::max(largest.value_or(0), channel.pooled ? channel.pooled->wasserstein : 0);
+    }
+  }
+  return largest;
+}
+
+Comparison compare(const Survey& a, const Survey& b, std::optional<ValueRange> range) {
+  if (!range) range = range_counted_with(a.result.options, b.result.options);
+  Comparison comparison{&a, &b};
+  for (const Group& in_a : a.result.groups) {
+    const Group* in_b = group_of(b.result, in_a.format);
+    GroupComparison group{in_a.format, in_a.images, in_b != nullptr ? in_b->images : 0};
+    for (uint32_t number = 0; in_b != nullptr && number < group.format.channels; ++number) {
+      group.channels.push_back(compare_channel(a, b, group.format, number, range));
+    }
+    comparison.groups.push_back(std::move(group));
+  }
+  for (const Group& in_b : b.result.groups) {
+    if (group_of(a.result, in_b.format) == nullptr)
+      comparison.groups.push_back({in_b.format, 0, in_b.images});
+  }
+  find_shared_images(comparison);
+  return comparison;
+}
+
+}  // namespace histo

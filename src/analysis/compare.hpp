@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/survey.hpp"
+#include "render/text_table.hpp"
+
+namespace histo {
+
+// How two sets of values differ.
+struct Difference {
+  double mean_a = 0;
+  double mean_b = 0;
+  double std_a = 0;
+  double std_b = 0;
+  double wasserstein = 0;  // as a share of the range
+  double kolmogorov_smirnov = 0;
+  double jensen_shannon = 0;
+};
+
+// Both differences are unset if a side has no samples in this channel.
+struct ChannelComparison {
+  std::string name;
+  double range = 0;
+  double span = 0;  // of both sides' values
+  std::optional<Difference> pooled;
+  std::optional<Difference> image_means;
+  bool is_empty_on_one_side = false;
+  bool is_rough = false;  // the pooled distances, because the sketch cannot resolve the range
+};
+
+struct GroupComparison {
+  PixelFormat format;
+  uint64_t images_a = 0;
+  uint64_t images_b = 0;
+  std::vector<ChannelComparison> channels;  // none if the format is on one side only
+};
+
+// An image of B, and the first image of A that matches it.
+struct SharedImage {
+  const ImageFacts* a = nullptr;
+  const ImageFacts* b = nullptr;
+};
+
+// Points into the two surveys.
+struct Comparison {
+  const Survey* a = nullptr;
+  const Survey* b = nullptr;
+  std::vector<GroupComparison> groups;
+  std::vector<SharedImage> identical;
+  std::vector<SharedImage> equal_histograms;  // but other bytes
+
+  // The largest pooled Wasserstein distance; unset if no format is on both sides.
+  std::optional<double> largest_distance() const;
+};
+
+// Distances are shares of `range`, or else of the one that the sides were counted with, or of their type's.
+Comparison compare(const Survey& a, const Survey& b, std::optional<ValueRange> range = {});
+
+std::string comparison_json(const Comparison& comparison);
+std::string comparison_text(const Comparison& comparison);
+Table difference_table(const GroupComparison& group);
+// "3 identical files and 1 more with equal histograms"
+std::string overlap_text(const Comparison& comparison);
+Table overlap_table(const Comparison& comparison, size_t most_rows);
+
+}  // namespace histo

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/result.hpp"
+#include "store/store.hpp"
+
+namespace histo {
+
+// What is kept in memory of one counted image.
+struct ImageFacts {
+  std::string path;
+  uint32_t root_length = 0;
+  PixelFormat format;
+  uint32_t width = 0;
+  uint32_t height = 0;
+  ContentHash content{};
+  uint64_t histograms = 0;  // a hash of the format and the counts
+};
+
+// For the images of one format, leaving out channels without samples.
+struct PerImageValues {
+  std::vector<std::vector<double>> means;  // a list a channel
+  // Over an image's colour channels:
+  std::vector<double> lowest;
+  std::vector<double> highest;
+  std::vector<double> brightness;  // the mean of their means
+};
+
+// One pass over a store: what comparison, audit and report start from.
+struct Survey {
+  std::string name;
+  std::string directory;  // that relative paths start from
+  Result result;
+  std::deque<ImageFacts> images;  // in input order
+  std::map<PixelFormat, PerImageValues> values;
+};
+
+Survey survey_of(Store& store, const std::atomic<bool>* cancel);
+
+// The first channels of a pixel: all but alpha.
+uint32_t color_channels(PixelFormat format);
+const Group* group_of(const Result& result, PixelFormat format);
+
+}  // namespace histo

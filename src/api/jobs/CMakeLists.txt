@@ -1,0 +1,1 @@
+histo_library(histo_job PUBLIC histo_pipeline histo_render)

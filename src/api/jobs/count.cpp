@@ -1,0 +1,85 @@
+#include "api/jobs/count.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <filesystem>
+
+#include "core/even_bins.hpp"
+#include "dataset/names.hpp"
+#include "dataset/overlap.hpp"
+#include "store/update.hpp"
+
+namespace histo {
+namespace {
+
+namespace fs = std::filesystem;
+
+Result scan_and_save(const std::string& path, ScanRequest request) {
+  const auto start = std::chrono::steady_clock::now();
+  const bool existed = fs::exists(fs::symlink_status(path));
+  auto store = Store::open_to_write(path, request.counting, path);
+  // A scan that opened the store as one of its files would also, on closing it, give up the lock.
+  const std::string target = fs::canonical(path);
+  request.inputs.own_files.insert(request.inputs.own_files.end(), {path, target, target + "-journal"});
+  try {
+    Result result = scan_into(*store, std::move(request));
+    store.reset();
+    result.run.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return result;
+  } catch (const Error&) {
+    if (std::error_code ignored; !existed && store->is_empty()) fs::remove(path, ignored);
+    throw;
+  }
+}
+
+}  // namespace
+
+CountOptions checked(CountOptions options) {
+  std::erase_if(options.ignore, [](long double value) { return !std::isfinite(value); });  // never counted
+  std::ranges::sort(options.ignore);
+  options.ignore.erase(std::unique(options.ignore.begin(), options.ignore.end()), options.ignore.end());
+  if (const auto bins = EvenBins::requested(PixelFormat{}, options)) options.bins = bins->count();
+  return options;
+}
+
+Result scan_into(Store& store, ScanRequest request) {
+  const Shard shard = request.inputs.shard;
+  // Going on would drop the other shard's files. The likely cause is one store's name for a whole job array.
+  if (const StoreSettings& held = store.settings();
+      !store.is_empty() && shard.count > 1 &&
+      (held.shard_index != shard.index || held.shard_count != shard.count)) {
+    throw Error(fmt::format("{} holds shard {}/{}: give each shard a store of its own", store.name(),
+                            held.shard_index, held.shard_count));
+  }
+  StoreUpdate update(store,
+                     {request.counting, request.run.limits, shard.index, shard.count, fs::current_path()});
+  request.sinks.push_back(&update);
+  if (update.knows_files()) request.cache = &update;
+  Result result = scan(request);
+  result.run.dropped = update.finish();
+  return result;
+}
+
+Summary count(CountJob job) {
+  ScanRequest& request = job.scan;
+  request.counting = checked(request.counting);
+  OpenViews views(job.views, request.counting);
+  std::ranges::copy(views.sinks(), std::back_inserter(request.sinks));
+  std::ranges::copy(views.paths(), std::back_inserter(request.inputs.own_files));
+  if (job.store && is_among(*job.store, request.inputs.own_files)) {
+    throw UsageError(*job.store + " is named both as the store and as another output");
+  }
+  Summary summary = views.finish(job.store ? scan_and_save(*job.store, request) : scan(request));
+  if (auto overlap = overlap_among(request.inputs.paths)) summary.notes.push_back(std::move(*overlap));
+  if (const auto& paths = request.inputs.paths; summary.result.counted == 0 &&
+                                                summary.result.failed.empty() && paths.size() == 1 &&
+                                                Store::is_database(paths[0])) {
+    summary.notes.push_back(paths[0] + " is no dataset: `histo show` and histo.load read a store");
+  }
+  return summary;
+}
+
+}  // namespace histo

@@ -1,0 +1,58 @@
+#include "api/jobs/dataset.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "api/jobs/count.hpp"
+#include "api/jobs/saved.hpp"
+#include "render/result_table.hpp"
+
+namespace histo {
+namespace {
+
+// Bins only change how counts are shown.
+bool count_alike(const CountOptions& a, const CountOptions& b) {
+  return a.color == b.color && a.ignore == b.ignore && a.keep_nodata == b.keep_nodata;
+}
+
+}  // namespace
+
+std::vector<Dataset> open_datasets(std::span<const std::string> paths, ScanRequest request) {
+  request.counting = checked(request.counting);
+  bool options_are_set = !count_alike(request.counting, {});
+  std::vector<Dataset> datasets(paths.size());
+  for (size_t i = 0; i < paths.size(); ++i) {
+    if (!std::filesystem::exists(paths[i])) throw Error(paths[i] + ": No such file or directory");
+    if (!Store::is_database(paths[i])) continue;
+    datasets[i].store = open_saved(paths[i], datasets[i].notes);
+    note_if_shard(*datasets[i].store, datasets[i].notes);
+    request.inputs.own_files.push_back(paths[i]);
+    const CountOptions& options = datasets[i].store->settings().options;
+    if (options_are_set && !count_alike(options, request.counting)) {
+      throw Error(fmt::format("{} was made with other counting options ({}, not {})", paths[i],
+                              as_flags(options), as_flags(request.counting)));
+    }
+    request.counting = options;
+    options_are_set = true;
+  }
+  for (size_t i = 0; i < paths.size(); ++i) {
+    Dataset& dataset = datasets[i];
+    if (!dataset.store) {
+      dataset.store = Store::open_to_write("", request.counting, "the temporary store in $TMPDIR");
+      request.inputs.paths = {paths[i]};
+      scan_into(*dataset.store, request);
+    }
+    dataset.survey = survey_of(*dataset.store, request.cancel);
+    dataset.survey.name = paths[i];
+  }
+  return datasets;
+}
+
+void require_images(const Dataset& dataset) {
+  const Survey& survey = dataset.survey;
+  if (survey.result.counted > 0) return;
+  throw Error(fmt::format("no image was counted in {} ({})", survey.name, outcomes_text(survey.result)));
+}
+
+}  // namespace histo

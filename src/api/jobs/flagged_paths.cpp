@@ -1,0 +1,131 @@
+#include "api/jobs/flagged_paths.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "core/error.hpp"
+#include "core/path_order.hpp"
+#include "dataset/input.hpp"
+#include "io/content_hash.hpp"
+
+namespace histo {
+namespace {
+
+namespace fs = std::filesystem;
+
+// An absent file, such as an archive's member, can be named without harm.
+enum class State : uint8_t { as_judged, changed, absent };
+
+struct Located {
+  std::string path;
+  State state = State::absent;
+};
+
+std::optional<OpenInput> opened(const std::string& path) {
+  try {
+    return open_input({.path = path});
+  } catch (const FileError&) {
+    return std::nullopt;
+  }
+}
+
+bool has_content(const std::string& path, const ContentHash& content) {
+  try {
+    return hash_of(*open_input({.path = path}).bytes) == content;
+  } catch (const FileError&) {
+    return false;
+  }
+}
+
+// A file's place in its folder, however the way there is spelled.
+fs::path entry_of(const std::string& spelled) {
+  const fs::path path = fs::absolute(spelled);
+  std::error_code error;
+  const fs::path folder = fs::canonical(path.parent_path(), error);
+  return error ? path.lexically_normal() : folder / path.filename();
+}
+
+class Collector {
+ public:
+  Collector(const fs::path& directory, const std::atomic<bool>* cancel) : cancel_(cancel) {
+    if (std::error_code ignored; !fs::equivalent(directory, ".", ignored)) from_run_ = directory;
+  }
+
+  void add_failures(Store& store) {
+    store.visit_entries([this](const Store::Entry& entry) {
+      if (entry.outcome != Outcome::failed) return;
+      add(locate(std::string(entry.path), [&](const std::string& path) {
+        const std::optional<OpenInput> file = opened(path);
+        return file ? file->stamp == entry.stamp : !entry.stamp;
+      }));
+    });
+  }
+
+  void add_image(const ImageFacts& image) { add(locate(image)); }
+
+  void add_copies(const std::vector<const ImageFacts*>& set) {
+    std::vector<Located> files(set.size());
+    std::ranges::transform(set, files.begin(), [this](const ImageFacts* image) { return locate(*image); });
+    const auto intact = std::ranges::find(files, State::as_judged, &Located::state);
+    // Removing the copies must leave this one's own entry, and the file that it leads to.
+    const fs::path kept = entry_of((intact != files.end() ? *intact : files.front()).path);
+    std::error_code ignored;
+    const fs::path behind_links = fs::canonical(kept, ignored);
+    for (Located& file : files) {
+      if (const fs::path entry = entry_of(file.path); entry != kept && entry != behind_links)
+        add(std::move(file));
+    }
+  }
+
+  FlaggedPaths finish() {
+    std::ranges::sort(paths_, comes_before);
+    paths_.erase(std::unique(paths_.begin(), paths_.end()), paths_.end());
+    return {std::move(paths_), changed_.size()};
+  }
+
+ private:
+  Located locate(const ImageFacts& image) const {
+    return locate(image.path, [&](const std::string& path) { return has_content(path, image.content); });
+  }
+
+  // From where the run was started or, if the dataset has moved with its store, from here.
+  template <typename IsAsJudged>
+  Located locate(const std::string& stored, const IsAsJudged& is_as_judged) const {
+    if (cancel_ != nullptr && *cancel_) throw Cancelled();
+    State state = State::absent;
+    for (const std::string& path : {(from_run_ / stored).string(), stored}) {
+      if (std::error_code ignored; !fs::exists(fs::symlink_status(path, ignored))) continue;
+      if (is_as_judged(path)) return {path, State::as_judged};
+      state = State::changed;
+    }
+    return {stored, state};
+  }
+
+  void add(Located file) {
+    if (file.state == State::changed) {
+      changed_.insert(std::move(file.path));
+    } else {
+      paths_.push_back(std::move(file.path));
+    }
+  }
+
+  const std::atomic<bool>* cancel_;
+  fs::path from_run_;  // empty if that is the current folder
+  std::vector<std::string> paths_;
+  std::set<std::string> changed_;
+};
+
+}  // namespace
+
+FlaggedPaths flagged_paths(Store& store, const Audit& audit, const std::atomic<bool>* cancel) {
+  Collector collector(audit.survey->directory, cancel);
+  for (const RuleFindings& rule : audit.rules) {
+    if (rule.facts.rule == Rule::failed) collector.add_failures(store);
+    for (const Finding& finding : rule.images) collector.add_image(*finding.image);
+    for (const auto& set : rule.sets) collector.add_copies(set);
+  }
+  return collector.finish();
+}
+
+}  // namespace histo

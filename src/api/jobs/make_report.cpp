@@ -1,0 +1,29 @@
+#include "api/jobs/make_report.hpp"
+
+#include "api/jobs/thumbnails.hpp"
+#include "io/output_file.hpp"
+
+namespace histo {
+
+std::vector<Dataset> make_report(std::span<const std::string> paths, const std::string& output,
+                                 ScanRequest request, const AuditOptions& options) {
+  if (paths.empty() || paths.size() > 2) throw UsageError("name one or two stores, folders or archives");
+  if (!has_extension(output, ".html") && !has_extension(output, ".htm")) {
+    throw UsageError("the report's name must end in .html: " + output);
+  }
+  OutputFile file(output);
+  request.inputs.own_files = file.paths();
+  std::vector<Dataset> datasets = open_datasets(paths, request);
+  std::vector<Audit> audits;
+  Thumbnails thumbnails;
+  for (const Dataset& dataset : datasets) {
+    require_images(dataset);
+    audits.push_back(audit(*dataset.store, dataset.survey, options, request.cancel));
+    thumbnails.merge(thumbnails_for(audits.back(), request.cancel));
+  }
+  file.write(report_html(audits, thumbnails));
+  file.commit();
+  return datasets;
+}
+
+}  // namespace histo

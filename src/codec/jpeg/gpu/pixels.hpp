@@ -1,0 +1,167 @@
+#pragma once
+
+// Stage 7: upsamples the planes, converts the colours and counts. The pixels exist only in registers.
+
+#include "codec/jpeg/gpu/idct.hpp"
+
+namespace histo::jpeg {
+
+// Reads runs of kBlockSide samples of a plane at the image's size, with libjpeg-turbo's "fancy" upsampling.
+class PlaneReader {
+ public:
+  using Run = int32_t[kBlockSide];
+
+  HISTO_SHARED PlaneReader(const Job& job, const Memory& memory, uint32_t c)
+      : samples_(job.planes[c].in(memory)),
+        pitch_(job.frame.pitch(c)),
+        half_width_(c != 0 && job.frame.chroma_half_width),
+        half_height_(c != 0 && job.frame.chroma_half_height),
+        last_column_((job.frame.width - 1) >> (half_width_ ? 1 : 0)),
+        last_row_((job.frame.height - 1) >> (half_height_ ? 1 : 0)) {}
+
+  // `x` is a multiple of kBlockSide.
+  HISTO_SHARED void read(uint32_t x, uint32_t y, Run& run) const {
+    const uint32_t near = half_height_ ? y / 2 : y;
+    const uint32_t far = y % 2 != 0 ? lesser(near + 1, last_row_) : greater(near, 1U) - 1;
+    if (half_width_) return read_wide(x / 2, row(near), half_height_ ? row(far) : row(near), run);
+    unpack(row(near) + x, run);
+    if (!half_height_) return;
+    Run beyond;
+    unpack(row(far) + x, beyond);
+    HISTO_UNROLL
+    for (uint32_t i = 0; i < kBlockSide; ++i)
+      run[i] = (3 * run[i] + beyond[i] + 1 + static_cast<int32_t>(y % 2)) >> 2;
+  }
+
+ private:
+  HISTO_SHARED const uint8_t* row(uint32_t y) const { return samples_ + size_t{y} * pitch_; }
+
+  HISTO_SHARED static void unpack(const uint8_t* samples, Run& run) {
+    const uint64_t packed = *reinterpret_cast<const uint64_t*>(samples);
+    HISTO_UNROLL
+    for (uint32_t i = 0; i < kBlockSide; ++i) run[i] = static_cast<int32_t>(packed >> (8 * i) & 0xFFU);
+  }
+
+  HISTO_SHARED void read_wide(uint32_t first, const uint8_t* near, const uint8_t* far, Run& run) const {
+    if (last_column_ < 2) {  // the library only repeats so narrow a plane
+      HISTO_UNROLL
+      for (uint32_t i = 0; i < kBlockSide; ++i) run[i] = near[i / 2];
+      return;
+    }
+    // Four columns and a neighbour on either side, each blended vertically and four times too large.
+    int32_t columns[kBlockSide / 2 + 2];
+    HISTO_UNROLL
+    for (uint32_t i = 0; i < kBlockSide / 2 + 2; ++i) {
+      const uint32_t column = lesser(greater(first + i, 1U) - 1, last_column_);
+      columns[i] = 3 * near[column] + far[column];
+    }
+    const int32_t even_rounding = half_height_ ? 8 : 4;
+    const int32_t odd_rounding = half_height_ ? 7 : 8;
+    HISTO_UNROLL
+    for (uint32_t i = 0; i < kBlockSide / 2; ++i) {
+      run[2 * i] = (3 * columns[i + 1] + columns[i] + even_rounding) >> 4;
+      run[2 * i + 1] = (3 * columns[i + 1] + columns[i + 2] + odd_rounding) >> 4;
+    }
+  }
+
+  const uint8_t* samples_;
+  uint32_t pitch_;
+  bool half_width_;
+  bool half_height_;
+  uint32_t last_column_;  // edges repeat the last real sample, not the padding
+  uint32_t last_row_;
+};
+
+struct Rgb {
+  uint32_t red;
+  uint32_t green;
+  uint32_t blue;
+
+  HISTO_SHARED static Rgb of_ycbcr(int32_t y, int32_t cb, int32_t cr) {
+    constexpr int32_t kHalf = 1 << 15;
+    cb -= 128;
+    cr -= 128;
+    return {clamp_to_byte(y + ((91881 * cr + kHalf) >> 16)),
+            clamp_to_byte(y + ((kHalf - 22554 * cb - 46802 * cr) >> 16)),
+            clamp_to_byte(y + ((116130 * cb + kHalf) >> 16))};
+  }
+
+  // Pillow's convert("L").
+  HISTO_SHARED uint32_t gray() const {
+    return (19595 * red + 38470 * green + 7471 * blue + (1U << 15)) >> 16;
+  }
+};
+
+struct CountPixels {
+  static constexpr const char* kName = "kernel JPEG count";
+  static constexpr Split kSplit = kPixelRuns;
+  static constexpr uint32_t kBins = 256;
+  struct Shared {
+    uint32_t counts[kMaxComponents * kBins];
+  };
+
+  template <typename Team>
+  HISTO_SHARED void operator()(const Team& team, const Job& job, uint32_t share, const Memory& memory,
+                               Shared& shared) const {
+    if (job.is_rejected(memory)) return;
+    team.each([&](uint32_t thread) {
+      for (uint32_t key = thread; key < kMaxComponents * kBins; key += kTeamSize) shared.counts[key] = 0;
+    });
+    team.each([&](uint32_t thread) { count_runs(team, job, share * kRunsInTeam + thread, memory, shared); });
+    team.each([&](uint32_t thread) {
+      for (uint32_t key = thread; key < job.channels * kBins; key += kTeamSize) {
+        // A gray image that is counted as RGB has the same counts three times.
+        const uint32_t count = shared.counts[job.frame.component_count == 1 ? key % kBins : key];
+        if (count == 0) continue;
+        if (job.pooled) {
+          team.add(reinterpret_cast<unsigned long long*>(memory.pools + job.table)[key], 0ULL + count);
+        } else {
+          team.add(reinterpret_cast<uint32_t*>(memory.results + job.table)[key], count);
+        }
+      }
+    });
+  }
+
+  template <typename Team>
+  HISTO_SHARED static void count_runs(const Team& team, const Job& job, uint32_t first_run,
+                                      const Memory& memory, Shared& shared) {
+    const uint32_t width = job.frame.width;
+    const bool has_color = job.frame.component_count != 1;
+    const bool is_ycbcr = job.frame.is_ycbcr;
+    const bool to_gray = job.channels == 1;
+    const uint32_t runs_across = divide_up(width, kBlockSide);
+    const uint32_t end = lesser(first_run + kRunsInTeam, runs_across * job.frame.height);
+    const PlaneReader planes[] = {{job, memory, 0}, {job, memory, 1}, {job, memory, 2}};
+
+    for (uint32_t run = first_run; run < end; run += kTeamSize) {
+      const uint32_t x = run % runs_across * kBlockSide;
+      const uint32_t y = run / runs_across;
+      PlaneReader::Run a;
+      planes[0].read(x, y, a);
+      if (!has_color) {
+        HISTO_UNROLL
+        for (uint32_t i = 0; i < kBlockSide; ++i) {
+          if (x + i < width) team.add(shared.counts[a[i]], 1U);
+        }
+        continue;
+      }
+      PlaneReader::Run b;
+      PlaneReader::Run c;
+      planes[1].read(x, y, b);
+      planes[2].read(x, y, c);
+      HISTO_UNROLL
+      for (uint32_t i = 0; i < kBlockSide; ++i) {
+        if (x + i >= width) continue;
+        const Rgb pixel = is_ycbcr ? Rgb::of_ycbcr(a[i], b[i], c[i])
+                                   : Rgb{static_cast<uint32_t>(a[i]), static_cast<uint32_t>(b[i]),
+                                         static_cast<uint32_t>(c[i])};
+        team.add(shared.counts[to_gray ? pixel.gray() : pixel.red], 1U);
+        if (to_gray) continue;
+        team.add(shared.counts[kBins + pixel.green], 1U);
+        team.add(shared.counts[2 * kBins + pixel.blue], 1U);
+      }
+    }
+  }
+};
+
+}  // namespace histo::jpeg

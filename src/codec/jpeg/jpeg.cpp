@@ -1,0 +1,244 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+
+// These two need <cstdio>, and this order.
+// clang-format off
+#include <jpeglib.h>
+#include <jerror.h>
+// clang-format on
+
+#include "codec/formats.hpp"
+#include "codec/rows/band_writer.hpp"
+#include "core/error.hpp"
+#include "io/byte_reader.hpp"
+
+namespace histo {
+namespace {
+
+// Encoders write about ten. Each one costs a pass over the image, however few bytes it has.
+constexpr int kMaxScans = 500;
+// The most rows that libjpeg-turbo returns from one call.
+constexpr size_t kRowsPerCall = MAX_SAMP_FACTOR;
+
+struct Decompressor : jpeg_decompress_struct {
+  Decompressor() : jpeg_decompress_struct{} {}
+  ~Decompressor() { jpeg_destroy_decompress(this); }
+  Decompressor(const Decompressor&) = delete;
+  Decompressor& operator=(const Decompressor&) = delete;
+};
+
+// The callbacks throw through libjpeg, which is written to be left by a jump at these very points.
+class JpegDecoder : public FormatDecoder {
+ public:
+  JpegDecoder(const ByteSource& source, const DecodeSettings& settings)
+      : FormatDecoder(settings), reader_(source, "JPEG") {
+    connect_library();
+    jpeg_read_header(&jpeg_, TRUE);
+    describe(pixel_format(), jpeg_.image_width, jpeg_.image_height);
+    has_many_scans_ = jpeg_has_multiple_scans(&jpeg_) != FALSE;
+    need_memory(coefficient_bytes());
+  }
+
+  void decode(size_t /*part*/, PixelSink& sink) override {
+    const auto lease = lease_memory();
+    try {
+      read_image(sink);
+    } catch (...) {
+      jpeg_abort_decompress(&jpeg_);  // the coefficients go back with the lease
+      throw;
+    }
+  }
+
+ private:
+  template <typename Library>
+  static JpegDecoder& owner(Library* jpeg) {
+    return *static_cast<JpegDecoder*>(jpeg->client_data);
+  }
+
+  void connect_library() {
+    jpeg_.err = jpeg_std_error(&errors_);
+    jpeg_.client_data = this;
+    errors_.error_exit = [](j_common_ptr jpeg) { owner(jpeg).fail(); };
+    errors_.emit_message = [](j_common_ptr jpeg, int level) {
+      if (level < 0) owner(jpeg).judge_warning();
+    };
+    jpeg_create_decompress(&jpeg_);
+    input_.init_source = input_.term_source = [](j_decompress_ptr) {};
+    input_.fill_input_buffer = [](j_decompress_ptr jpeg) -> boolean {
+      owner(jpeg).refill();
+      return TRUE;
+    };
+    input_.skip_input_data = [](j_decompress_ptr jpeg, long bytes) { owner(jpeg).skip(std::max(bytes, 0L)); };
+    input_.resync_to_restart = jpeg_resync_to_restart;
+    jpeg_.src = &input_;
+    progress_.progress_monitor = [](j_common_ptr jpeg) { owner(jpeg).on_progress(); };
+    jpeg_.progress = &progress_;
+  }
+
+  void offer(Bytes bytes) {
+    input_.next_input_byte = bytes.data();
+    input_.bytes_in_buffer = bytes.size();
+  }
+
+  // Past the end the library is given an end marker, and then tells whether it lacked anything else.
+  void refill() {
+    static constexpr std::array<uint8_t, 2> kEndMarker{0xFF, JPEG_EOI};
+    if (past_end_) fail();
+    past_end_ = reader_.remaining() == 0;
+    offer(past_end_ ? Bytes(kEndMarker) : reader_.take_some(reader_.remaining()));
+  }
+
+  void skip(size_t bytes) {
+    const size_t at_hand = std::min(bytes, input_.bytes_in_buffer);
+    offer({input_.next_input_byte + at_hand, input_.bytes_in_buffer - at_hand});
+    if (bytes > at_hand) reader_.skip(bytes - at_hand);
+  }
+
+  // The library judges damaged data by other code when its input runs low, so a file that is not in memory
+  // is read ahead by more than a row of blocks can take. The verdict is then the same as from memory.
+  void read_ahead() {
+    constexpr size_t kMostBytesPerBlock = 512;
+    if (reader_.remaining() == 0) return;
+    size_t blocks = D_MAX_BLOCKS_IN_MCU;
+    for (const auto& component : components()) {
+      blocks += (component.width_in_blocks + MAX_SAMP_FACTOR) * component.v_samp_factor;
+    }
+    const size_t enough = blocks * kMostBytesPerBlock;
+    if (input_.bytes_in_buffer >= enough) return;
+    const uint64_t unread = input_.bytes_in_buffer + reader_.remaining();
+    reader_.seek(reader_.position() - input_.bytes_in_buffer);
+    offer(reader_.take(std::min<uint64_t>(4 * enough, unread)));
+  }
+
+  // Called before each row of blocks.
+  void on_progress() {
+    if (jpeg_.input_scan_number > kMaxScans) {
+      throw FileError(fmt::format("the JPEG has more than {} scans", kMaxScans));
+    }
+    read_ahead();
+  }
+
+  PixelFormat pixel_format() const {
+    switch (jpeg_.out_color_space) {
+      case JCS_GRAYSCALE:
+        return PixelFormat::of(ColorModel::gray, SampleType::u8);
+      case JCS_RGB:
+        return PixelFormat::of(ColorModel::rgb, SampleType::u8);
+      case JCS_CMYK:
+        return PixelFormat::of(ColorModel::cmyk, SampleType::u8);
+      default:
+        return PixelFormat::bands(jpeg_.num_components, SampleType::u8);
+    }
+  }
+
+  std::span<const jpeg_component_info> components() const {
+    return {jpeg_.comp_info, static_cast<size_t>(jpeg_.num_components)};
+  }
+
+  // A file of several scans cannot be streamed: its coefficients are gathered first.
+  Amount coefficient_bytes() const {
+    if (!has_many_scans_) return 0;
+    Amount blocks = 0;
+    for (const auto& component : components()) {
+      blocks += Amount{1} * component.width_in_blocks * component.height_in_blocks;
+    }
+    return blocks * sizeof(JBLOCK);
+  }
+
+  void read_image(PixelSink& sink) {
+    jpeg_start_decompress(&jpeg_);
+    if (has_many_scans_) check_scans();
+    read_rows(sink);
+    jpeg_finish_decompress(&jpeg_);
+    if (!past_end_) return;
+    // An arithmetic decoder takes missing data for zeros, without a sign.
+    if (jpeg_.arith_code != FALSE) throw FileError("JPEG data ends early, before its end marker");
+    warn("no end marker");
+  }
+
+  void read_rows(PixelSink& sink) {
+    const size_t row_bytes = size_t{info_.width} * info_.format.channels;
+    BandWriter out(sink);
+    std::array<JSAMPROW, kRowsPerCall> rows{};
+    while (jpeg_.output_scanline < jpeg_.output_height) {
+      const auto room = out.room(row_bytes);
+      const size_t wanted = std::min(rows.size(), room.size() / row_bytes);
+      for (size_t i = 0; i < wanted; ++i) rows[i] = room.data() + i * row_bytes;
+      const size_t bytes = row_bytes * jpeg_read_scanlines(&jpeg_, rows.data(), wanted);
+      if (info_.format.model == ColorModel::cmyk) {  // stored as Adobe does, with 255 for no ink
+        for (uint8_t& sample : room.first(bytes)) sample = ~sample;
+      }
+      out.advance(bytes);
+    }
+    out.flush();
+  }
+
+  // The library fills in whole scans that are missing, without a warning.
+  void check_scans() {
+    bool lacks_component = false;
+    bool lacks_detail = false;
+    for (const auto& component : components()) {
+      lacks_component |= component.quant_table == nullptr;  // set by a component's first scan
+      if (jpeg_.progressive_mode == FALSE) continue;
+      const auto& missing_bits = jpeg_.coef_bits[component.component_index];
+      lacks_detail |= std::ranges::any_of(missing_bits, [](int bits) { return bits != 0; });
+    }
+    if (lacks_component || (lacks_detail && past_end_)) {
+      throw FileError(fmt::format("JPEG data ends early, after scan {}", jpeg_.input_scan_number));
+    }
+    if (lacks_detail) warn("the progressive scans stop short of full detail");
+  }
+
+  void judge_warning() {
+    switch (errors_.msg_code) {
+      case JWRN_EXTRANEOUS_DATA:
+        // Spare bytes and then no end marker: the file was cut and padded, and the padding was decoded.
+        if (past_end_) fail();
+        return warn("stray bytes between markers");
+      case JWRN_JFIF_MAJOR:
+      case JWRN_ADOBE_XFORM:
+      case JWRN_NOT_SEQUENTIAL:
+        return warn(library_message());
+      default:
+        fail();
+    }
+  }
+
+  std::string library_message() {
+    std::array<char, JMSG_LENGTH_MAX> text{};
+    errors_.format_message(reinterpret_cast<j_common_ptr>(&jpeg_), text.data());
+    return text.data();
+  }
+
+  [[noreturn]] void fail() {
+    std::string place = "in its header";
+    if (has_many_scans_) {
+      place = fmt::format("in scan {}", jpeg_.input_scan_number);
+    } else if (info_.height > 0) {
+      // By the input, since the output's row depends on how much room the sink has lent.
+      const uint32_t row = jpeg_.input_iMCU_row * jpeg_.max_v_samp_factor * DCTSIZE;
+      place = fmt::format("at row {} of {}", std::min(row, info_.height), info_.height);
+    }
+    if (past_end_ || errors_.msg_code == JWRN_HIT_MARKER) throw FileError("JPEG data ends early, " + place);
+    throw FileError(fmt::format("JPEG data cannot be read {}: {}", place, library_message()));
+  }
+
+  ByteReader reader_;
+  jpeg_error_mgr errors_{};
+  jpeg_source_mgr input_{};
+  jpeg_progress_mgr progress_{};
+  Decompressor jpeg_;
+  bool has_many_scans_ = false;
+  bool past_end_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Decoder> open_jpeg(const ByteSource& source, const DecodeSettings& settings) {
+  return std::make_unique<JpegDecoder>(source, settings);
+}
+
+}  // namespace histo

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "codec/rows/stored_pixels.hpp"
+#include "codec/tiff/file.hpp"
+
+namespace histo {
+
+// What the samples of a TIFF page mean.
+struct TiffSamples {
+  StoredPixels stored;  // in the host's byte order
+  std::optional<long double> nodata;
+  // One stored sample of a strip or tile that the file leaves out; empty if there is no such value.
+  std::vector<uint8_t> filler;
+  std::string warning;
+};
+
+// Of the current directory. Throws FileError for a layout that histo does not read.
+TiffSamples read_tiff_samples(const TiffFile& file, bool keep_indices);
+
+// True for the layout that libtiff's JPEG codec turns into RGB.
+bool is_ycbcr_jpeg(const TiffFile& file);
+
+}  // namespace histo

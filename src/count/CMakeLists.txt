@@ -1,0 +1,1 @@
+histo_library(histo_count PUBLIC histo_core)

@@ -1,0 +1,105 @@
+// Counts 8-bit samples on the CPU.
+
+#include <algorithm>
+#include <vector>
+
+#include "count/image_tables.hpp"
+
+namespace histo {
+namespace {
+
+constexpr size_t kBins = 256;
+// Not a multiple of 4 kB apart, or a load from one lane would wait for a store to another.
+constexpr size_t kLanePitch = kBins + 8;
+constexpr size_t kBytesBeforeOverflow = size_t{1} << 31;
+
+// Neighbouring samples are often equal. With a table for each of several in a row, no increment waits for
+// the one before it.
+size_t lanes_for(size_t channels) {
+  if (channels == 3) return 12;
+  return channels <= 4 ? 8 : channels;
+}
+
+// Returns the bytes that fill no whole row of lanes.
+template <size_t kLanes>
+Bytes count_rows(Bytes bytes, uint32_t* __restrict counters) {
+  const uint8_t* __restrict row = bytes.data();
+  for (size_t rows = bytes.size() / kLanes; rows != 0; --rows, row += kLanes) {
+#pragma GCC unroll 12
+    for (size_t lane = 0; lane < kLanes; ++lane) ++(counters + lane * kLanePitch)[row[lane]];
+  }
+  return bytes.last(bytes.size() % kLanes);
+}
+
+class ByteTable : public ExactTable {
+ public:
+  void reset(const ImageInfo& image) override {
+    format_ = image.format;
+    lanes_ = lanes_for(format_.channels);
+    counters_.assign(lanes_ * kLanePitch, 0);
+    sums_.clear();
+    bytes_in_counters_ = 0;
+  }
+
+  void add(Bytes pixels) override {
+    const size_t most = kBytesBeforeOverflow / lanes_ * lanes_;
+    while (!pixels.empty()) {
+      const Bytes some = pixels.first(std::min(pixels.size(), most));
+      if (bytes_in_counters_ + some.size() > most) move_to_sums();
+      count(some);
+      bytes_in_counters_ += some.size();
+      pixels = pixels.subspan(some.size());
+    }
+  }
+
+  ImageCounts take() override {
+    move_to_sums();
+    return from_dense(format_, sums_);
+  }
+
+  void take_into(std::span<uint64_t> pool) override {
+    add_counters_to(pool);
+    for (size_t i = 0; i < sums_.size(); ++i) pool[i] += sums_[i];
+  }
+
+ private:
+  void count(Bytes bytes) {
+    uint32_t* counters = counters_.data();
+    if (lanes_ == 8) bytes = count_rows<8>(bytes, counters);
+    if (lanes_ == 12) bytes = count_rows<12>(bytes, counters);
+    for (size_t row = 0; row < bytes.size(); row += lanes_) {
+      const size_t lanes = std::min(lanes_, bytes.size() - row);
+      for (size_t lane = 0; lane < lanes; ++lane) ++counters[lane * kLanePitch + bytes[row + lane]];
+    }
+  }
+
+  void add_counters_to(std::span<uint64_t> table) const {
+    constexpr size_t kHalf = kBins / 2;
+    const size_t lower_half = format_.type == SampleType::i8 ? kHalf : 0;
+    for (size_t lane = 0; lane < lanes_; ++lane) {
+      const uint32_t* from = &counters_[lane * kLanePitch];
+      uint64_t* to = &table[lane % format_.channels * kBins];
+      for (size_t i = 0; i < kHalf; ++i) to[i] += from[lower_half + i];
+      for (size_t i = 0; i < kHalf; ++i) to[kHalf + i] += from[kHalf - lower_half + i];
+    }
+  }
+
+  void move_to_sums() {
+    sums_.resize(format_.channels * kBins);
+    add_counters_to(sums_);
+    std::ranges::fill(counters_, 0);
+    bytes_in_counters_ = 0;
+  }
+
+  PixelFormat format_;
+  size_t lanes_ = 0;
+  std::vector<uint32_t> counters_;
+  size_t bytes_in_counters_ = 0;
+  std::vector<uint64_t> sums_;
+};
+
+}  // namespace
+
+std::unique_ptr<ExactTable> make_byte_table() { return std::make_unique<ByteTable>(); }
+
+}  // namespace histo

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "core/totals.hpp"
+#include "count/counter.hpp"
+#include "count/image_tables.hpp"
+#include "count/zeroed_array.hpp"
+
+namespace histo {
+
+// Counts rows as they are decoded, while they are in cache.
+class CpuCounter : public Counter {
+ public:
+  // Pooled samples reach `totals` by drain() at the latest.
+  CpuCounter(const CountOptions& options, Totals& totals) : options_(options), totals_(totals) {}
+
+  std::span<uint8_t> reserve(size_t min_bytes) override;
+  void drain();
+
+ private:
+  void start(const ImageInfo& image, uint64_t pixels, bool may_pool) override;
+  void take_reserved(size_t bytes) override { table_->add({rows_.data(), bytes}); }
+  void take(std::span<const uint8_t> pixels) override { table_->add(pixels); }
+  std::shared_ptr<Receipt> finish() override;
+
+  ExactTable& exact_table_for(PixelFormat format, uint64_t pixels);
+  std::span<uint64_t> pool_for(const PoolKey& key);
+
+  const CountOptions& options_;
+  Totals& totals_;
+  std::vector<uint8_t> rows_;
+  std::unique_ptr<ExactTable> byte_table_ = make_byte_table();
+  std::unique_ptr<ExactTable> small_word_table_ = make_small_word_table();
+  std::unique_ptr<ExactTable> large_word_table_ = make_large_word_table();
+  std::unique_ptr<ImageTable> wide_table_ = make_wide_table(options_);
+  std::map<PoolKey, ZeroedArray<uint64_t>> pools_;
+
+  // Of the current image:
+  ImageTable* table_ = nullptr;
+  ExactTable* table_to_pool_ = nullptr;
+  PoolKey key_;
+};
+
+}  // namespace histo

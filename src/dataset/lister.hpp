@@ -1,0 +1,44 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/run_options.hpp"
+#include "dataset/input.hpp"
+
+namespace histo {
+
+struct Shard {
+  uint32_t index = 0;
+  uint32_t count = 1;
+};
+
+struct InputSpec {
+  std::vector<std::string> paths;         // files, folders and archives
+  std::optional<std::string> files_from;  // a list of more of them; "-" is stdin
+  Shard shard;
+  // What this run writes. Should it lie among the inputs, it is no part of the dataset.
+  std::vector<std::string> own_files;
+  // Entries of an earlier listing. They come first, just as they are.
+  std::vector<Input> found;
+};
+
+// Yields a dataset's entries in a fixed order. For one thread at a time.
+class Lister {
+ public:
+  virtual ~Lister() = default;
+
+  virtual std::optional<Input> next() = 0;
+  // A cheap guess at how many entries follow those given so far; 0 if there is no telling.
+  virtual uint64_t entries_to_come() const { return 0; }
+};
+
+// Throws Error if one of `spec.paths`, or the list, does not exist. `cancel` ends a wait for the list.
+std::unique_ptr<Lister> list_inputs(const InputSpec& spec, const Limits& limits,
+                                    const std::atomic<bool>* cancel = nullptr);
+
+}  // namespace histo

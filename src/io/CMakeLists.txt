@@ -1,0 +1,5 @@
+find_package(nlohmann_json REQUIRED)
+find_path(HISTO_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+histo_library(histo_io PUBLIC histo_core fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+target_include_directories(histo_io SYSTEM PUBLIC ${HISTO_XXHASH_INCLUDE_DIR})

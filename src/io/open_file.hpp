@@ -1,0 +1,54 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <memory>
+#include <string>
+
+#include "core/file_record.hpp"
+#include "io/byte_source.hpp"
+
+namespace histo {
+
+FileStamp stamp_from(const struct stat& status);
+// The text of the current errno.
+std::string system_reason();
+
+// A regular file, open for reading.
+class OpenFile : public ByteSource {
+ public:
+  explicit OpenFile(const std::string& path);  // throws FileError
+  ~OpenFile() override;
+  OpenFile(const OpenFile&) = delete;
+  OpenFile& operator=(const OpenFile&) = delete;
+
+  uint64_t size() const override { return stamp_.size; }
+  void read_at(uint64_t offset, std::span<uint8_t> into) const override;
+
+  int descriptor() const { return descriptor_; }
+  FileStamp stamp() const { return stamp_; }
+
+ private:
+  int descriptor_;
+  FileStamp stamp_;
+};
+
+// A stretch of a file, which it keeps open.
+class FileWindow : public ByteSource {
+ public:
+  FileWindow(std::shared_ptr<const OpenFile> file, uint64_t offset, uint64_t size)
+      : file_(std::move(file)), offset_(offset), size_(size) {}
+
+  uint64_t size() const override { return size_; }
+  void read_at(uint64_t offset, std::span<uint8_t> into) const override;
+
+ private:
+  std::shared_ptr<const OpenFile> file_;
+  uint64_t offset_;
+  uint64_t size_;
+};
+
+// Files in flight and tar shards are open at once, and the usual soft limit is only 1,024.
+void allow_more_open_files();
+
+}  // namespace histo

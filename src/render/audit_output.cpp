@@ -1,0 +1,109 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/audit.hpp"
+#include "io/text.hpp"
+#include "render/result_json.hpp"
+#include "render/result_table.hpp"
+
+namespace histo {
+namespace {
+
+void write_rule(JsonWriter& json, const Audit& audit, const RuleFindings& rule) {
+  if (rule.facts.rule == Rule::failed) return write_notes(json, audit.survey->result.failed);
+  if (rule.facts.threshold) {
+    json.objects(rule.images, [&](const Finding& finding) {
+      json.path("path", finding.image->path);
+      json.key("value").real(finding.value);
+    });
+    return;
+  }
+  json.array(rule.sets, [&](const auto& set) {
+    json.objects(set, [&](const ImageFacts* image) { json.path("path", image->path); });
+  });
+}
+
+std::vector<std::string> rule_lines(const Audit& audit, const RuleFindings& rule, size_t most) {
+  std::vector<std::string> lines;
+  if (rule.facts.rule == Rule::failed) {
+    for (const FileNote& failure : audit.survey->result.failed) {
+      if (lines.size() < most) lines.push_back(fmt::format("{}: {}", failure.path, failure.reason));
+    }
+  }
+  for (const Finding& finding : rule.images) {
+    if (lines.size() == most) break;
+    lines.push_back(fmt::format("{} ({})", finding.image->path, value_text(rule.facts.rule, finding)));
+  }
+  for (const auto& set : rule.sets) {
+    for (size_t i = 1; i < set.size() && lines.size() < most; ++i) {
+      lines.push_back(fmt::format("{} = {}", set[i]->path, set.front()->path));
+    }
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string RuleFindings::meaning() const {
+  return fmt::format(fmt::runtime(facts.meaning), facts.threshold.value_or(0));
+}
+
+std::string value_text(Rule rule, const Finding& finding) {
+  if (rule == Rule::odd_format) return finding.image->format.name();
+  if (rule == Rule::odd_size || rule == Rule::odd_aspect || rule == Rule::rare_size) {
+    return fmt::format("{}×{}", finding.image->width, finding.image->height);
+  }
+  return fmt::format("{:.3f}", finding.value);
+}
+
+std::string audit_json(const Audit& audit) {
+  std::string text;
+  JsonWriter json(text);
+  json.object([&] {
+    json.key("schema").integer(kJsonSchema);
+    json.key("counted").integer(audit.survey->result.counted);
+    json.key("skipped").integer(audit.survey->result.skipped);
+    json.key("scales").objects(audit.scales, [&](const auto& scale) {
+      json.key("format").string(scale.first.name());
+      json.key("black").number(scale.second.low);
+      json.key("white").number(scale.second.high);
+    });
+    json.key("thresholds").object([&] {
+      for (const RuleFindings& rule : audit.rules) {
+        if (rule.facts.threshold) json.key(rule.facts.name).number(*rule.facts.threshold);
+      }
+    });
+    json.key("findings").object([&] {
+      for (const RuleFindings& rule : audit.rules) write_rule(json.key(rule.facts.name), audit, rule);
+    });
+  });
+  json.end_line();
+  return text;
+}
+
+std::string audit_text(const Audit& audit, size_t most_rows) {
+  std::string text;
+  std::vector<std::string_view> clean;
+  for (const RuleFindings& rule : audit.rules) {
+    const size_t files = audit.files_named_by(rule);
+    if (files == 0) {
+      clean.push_back(rule.facts.name);
+      continue;
+    }
+    text += fmt::format("{}: {} ({})\n", rule.facts.name, count_of(files, "file"), rule.meaning());
+    for (const std::string& line : rule_lines(audit, rule, most_rows)) text += "  " + printable(line) + '\n';
+    if (files > most_rows)
+      text += fmt::format("  and {} more, which --all lists\n", with_commas(files - most_rows));
+    text += '\n';
+  }
+  if (!clean.empty()) text += fmt::format("None found: {}\n", fmt::join(clean, ", "));
+  for (const auto& [format, scale] : audit.scales) {
+    if (format.type == SampleType::u8 || format.model == ColorModel::index) continue;
+    text += fmt::format("In {}, black is {} and white is {}; --scale sets them\n", format.name(),
+                        short_number(scale.low), short_number(scale.high));
+  }
+  return text + fmt::format("Files: {}\n", outcomes_text(audit.survey->result));
+}
+
+}  // namespace histo

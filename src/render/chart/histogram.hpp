@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "core/result.hpp"
+#include "render/chart/chart.hpp"
+
+namespace histo::chart {
+
+// One channel's histogram, for a LineChart with `steps`, in percent of the channel's samples a bin. Named
+// and coloured after the channel. It has the bins that the options ask for, or else up to 256 across
+// `range`. Without samples it has no points.
+Series channel_series(const Group& group, uint32_t channel, const CountOptions& options, ValueRange range);
+
+// The values that a chart of the group should span.
+ValueRange chart_range(const Group& group);
+
+// The group's channels over one another, or for masks a bar a class.
+Svg draw_group(const Group& group, const CountOptions& options);
+
+// What --plot writes: a chart a group.
+Svg draw_result(const Result& result);
+
+}  // namespace histo::chart

@@ -1,0 +1,45 @@
+#include "render/per_image.hpp"
+
+#include "render/result_json.hpp"
+
+namespace histo {
+namespace {
+
+class JsonLines : public PerImageFile {
+ public:
+  JsonLines(const std::string& path, CountOptions options)
+      : PerImageFile(path), options_(std::move(options)) {}
+
+  std::function<void()> prepare(std::span<const FileRecord> records) override {
+    std::string text = format_some(records);
+    return [this, text = std::move(text), records]() mutable {
+      file_.write(text);
+      while (!records.empty()) file_.write(format_some(records));
+    };
+  }
+
+ private:
+  // A small 16-bit tile of many bands is megabytes of text, so a batch of them is not formatted at once.
+  static constexpr size_t kMaxTextBytes = size_t{8} << 20;
+
+  // Takes the records that it formats off the front.
+  std::string format_some(std::span<const FileRecord>& records) const {
+    std::string text;
+    for (; !records.empty() && text.size() < kMaxTextBytes; records = records.subspan(1)) {
+      if (records.front().outcome == Outcome::counted) append_image_json(text, records.front(), options_);
+    }
+    return text;
+  }
+
+  CountOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<PerImageFile> PerImageFile::open(const std::string& path, const CountOptions& options) {
+  if (has_extension(path, ".csv")) return open_per_image_csv(path);
+  if (has_extension(path, ".jsonl")) return std::make_unique<JsonLines>(path, options);
+  throw UsageError("the per-image file's name must end in .csv or .jsonl: " + path);
+}
+
+}  // namespace histo

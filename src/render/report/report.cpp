@@ -1,0 +1,164 @@
+#include "render/report/report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/text.hpp"
+#include "render/chart/text.hpp"
+#include "render/report/parts.hpp"
+#include "render/result_table.hpp"
+
+namespace histo::report {
+namespace {
+
+constexpr auto kLeft = Table::Align::left;
+constexpr size_t kMostFormats = 10;
+constexpr size_t kMostRows = 256;
+constexpr size_t kMostSharedImages = 50;
+constexpr size_t kMostTextBytes = 240;
+
+constexpr std::string_view kStyle = R"(
+h4 { margin: 14px 0 0 } code { font-size: 13px }
+.pictures { display: flex; flex-wrap: wrap; gap: 12px; margin: 8px 0 }
+figure { margin: 0; width: 128px; font-size: 12px; line-height: 1.3; overflow-wrap: anywhere }
+figure img, .no-picture { display: block; width: 128px; height: 96px; margin-bottom: 4px; object-fit: contain;
+  background: #e8ebee; outline: 1px solid #d9dee3 }
+.no-picture { line-height: 96px; text-align: center; color: #5f6b76 }
+.set { display: flex; gap: 6px; padding: 6px; border: 1px solid #d9dee3 }
+)";
+
+std::string heading_for(std::span<const Audit> datasets, const Audit& dataset, std::string_view title) {
+  const std::string_view letter = letter_of(datasets, dataset);
+  return fmt::format("<h2>{}{}{}</h2>\n", title, letter.empty() ? "" : " in ", letter);
+}
+
+std::string overview(std::span<const Audit> datasets) {
+  Table table{
+      {{"dataset", kLeft}, {"counted"}, {"failed"}, {"skipped"}, {"formats", kLeft}, {"options", kLeft}}};
+  for (const Audit& dataset : datasets) {
+    const Result& result = dataset.survey->result;
+    std::vector<std::string> formats;
+    for (const Group& group : result.groups) formats.push_back(group.format.name());
+    const std::string_view letter = letter_of(datasets, dataset);
+    table.rows.push_back({fmt::format("{}{}{}", letter, letter.empty() ? "" : ": ", dataset.survey->name),
+                          with_commas(result.counted), with_commas(result.failed.size()),
+                          with_commas(result.skipped), fmt::to_string(fmt::join(formats, ", ")),
+                          as_flags(result.options)});
+  }
+  return html(table, kMostRows);
+}
+
+// Those with the most images first.
+std::vector<PixelFormat> formats_of(std::span<const Audit> datasets) {
+  std::map<PixelFormat, uint64_t> images;
+  std::vector<PixelFormat> formats;
+  for (const Audit& dataset : datasets) {
+    for (const Group& group : dataset.survey->result.groups) {
+      if (!images.contains(group.format)) formats.push_back(group.format);
+      images[group.format] += group.images;
+    }
+  }
+  std::ranges::stable_sort(formats, std::greater<>(), [&](PixelFormat format) { return images[format]; });
+  return formats;
+}
+
+std::string statistics(std::span<const Audit> datasets, PixelFormat format) {
+  std::string page;
+  for (const Audit& dataset : datasets) {
+    const Group* group = group_of(dataset.survey->result, format);
+    if (group == nullptr) continue;
+    const std::string_view letter = letter_of(datasets, dataset);
+    page += fmt::format("<div><h4>{}{}{}</h4>\n{}", letter, letter.empty() ? "" : ": ",
+                        count_of(group->images, "image"),
+                        html(statistics_table(*group, dataset.survey->result.options), kMostRows));
+    if (const std::string arguments = normalize_arguments(*group);
+        !arguments.empty() && format.channels <= kMostRows) {
+      page += fmt::format("<p><code>Normalize({})</code></p>\n", arguments);
+    }
+    if (!group->classes.empty()) page += html(class_table(*group), kMostRows);
+    page += "</div>\n";
+  }
+  return fmt::format("<div class=\"charts\">{}</div>\n", page);
+}
+
+std::string format_section(std::span<const Audit> datasets, PixelFormat format,
+                           const std::optional<Comparison>& comparison) {
+  std::string page = fmt::format("<h2>{}</h2>\n<div class=\"charts\">", format.name());
+  page += histogram_charts(datasets, format);
+  page +=
+      format.model == ColorModel::index ? class_chart(datasets, format) : brightness_chart(datasets, format);
+  page += "</div>\n" + statistics(datasets, format);
+  if (comparison) {
+    const GroupComparison& group = *std::ranges::find(comparison->groups, format, &GroupComparison::format);
+    page += group.channels.empty() ? note("This format is on one side only, so it is not compared.")
+                                   : "<h4>From A to B</h4>\n" + html(difference_table(group), kMostRows);
+  }
+  return page;
+}
+
+}  // namespace
+
+std::string html(std::string_view text) {
+  if (text.size() <= kMostTextBytes) return chart::escape(printable(text));
+  constexpr size_t kHalf = kMostTextBytes / 2;
+  return html(text.substr(0, kHalf)) + "…" + html(text.substr(text.size() - kHalf));
+}
+
+std::string html(const Table& table, size_t most_rows, size_t all_rows) {
+  const auto cell = [&](std::string_view tag, size_t column, std::string_view text) {
+    return fmt::format("<{0}{1}>{2}</{0}>", tag,
+                       table.columns[column].align == kLeft ? "" : " class=\"number\"", html(text));
+  };
+  std::string page = "<table><tr>";
+  for (size_t column = 0; column < table.columns.size(); ++column)
+    page += cell("th", column, table.columns[column].heading);
+  const size_t shown = std::min(table.rows.size(), most_rows);
+  for (const auto& row : std::span(table.rows).first(shown)) {
+    page += "</tr>\n<tr>";
+    for (size_t column = 0; column < row.size(); ++column) page += cell("td", column, row[column]);
+  }
+  page += "</tr></table>\n";
+  const size_t left_out = std::max(all_rows, table.rows.size()) - shown;
+  return left_out == 0 ? page
+                       : page + note(fmt::format("And {} more, which --json lists.", with_commas(left_out)));
+}
+
+std::string note(std::string_view text) { return fmt::format("<p class=\"note\">{}</p>\n", html(text)); }
+
+std::string_view letter_of(std::span<const Audit> datasets, const Audit& dataset) {
+  if (datasets.size() == 1) return "";
+  return &dataset == datasets.data() ? "A" : "B";
+}
+
+}  // namespace histo::report
+
+std::string histo::report_html(std::span<const Audit> datasets, const Thumbnails& thumbnails) {
+  using namespace report;
+  std::string title = datasets.front().survey->name;
+  std::optional<Comparison> comparison;
+  if (datasets.size() > 1) {
+    comparison = compare(*datasets[0].survey, *datasets[1].survey);
+    title += " and " + datasets[1].survey->name;
+  }
+  std::string page = fmt::format("<h1>{}</h1>\n{}", html(title), overview(datasets));
+  const std::vector<PixelFormat> formats = formats_of(datasets);
+  for (const PixelFormat format : std::span(formats).first(std::min(formats.size(), kMostFormats))) {
+    page += format_section(datasets, format, comparison);
+  }
+  if (formats.size() > kMostFormats) {
+    page += note(fmt::format("Left out: {}, which `histo show` gives.",
+                             count_of(formats.size() - kMostFormats, "rarer format")));
+  }
+  page += fmt::format("<h2>Sizes</h2>\n<div class=\"charts\">{}</div>\n", size_charts(datasets));
+  if (comparison) {
+    page += fmt::format("<h2>Images in both</h2>\n<p>{}.</p>\n", overlap_text(*comparison));
+    const Table overlap = overlap_table(*comparison, kMostSharedImages);
+    if (!overlap.rows.empty()) page += html(overlap, kMostRows);
+  }
+  for (const Audit& dataset : datasets) {
+    page += heading_for(datasets, dataset, "Findings") + findings_section(dataset, thumbnails);
+    page += heading_for(datasets, dataset, "Failures") + failures_section(dataset.survey->result);
+  }
+  return chart::html_page("histo: " + title, page, kStyle);
+}

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/audit.hpp"
+#include "analysis/compare.hpp"
+
+namespace histo {
+
+// Small JPEG files. An image that is missing here is shown by its name alone.
+using Thumbnails = std::map<const ImageFacts*, std::string>;
+
+// The images that the report would show.
+std::vector<const ImageFacts*> pictured_images(const Audit& audit);
+
+// One page about one dataset or two. Every list in it is capped, so its size does not grow with theirs.
+std::string report_html(std::span<const Audit> datasets, const Thumbnails& thumbnails);
+
+}  // namespace histo

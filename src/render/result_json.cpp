@@ -1,0 +1,128 @@
+#include "render/result_json.hpp"
+
+#include "core/even_bins.hpp"
+#include "core/statistics.hpp"
+
+namespace histo {
+namespace {
+
+void write_statistics(JsonWriter& json, PixelFormat format, const ChannelCounts& channel) {
+  const Statistics statistics = statistics_of(format, channel);
+  json.key("count").integer(statistics.count);
+  json.key("ignored").integer(channel.ignored);
+  if (statistics.count == 0) {
+    for (const char* name : {"min", "max", "mean", "std", "percentiles"}) json.key(name).null();
+    return;
+  }
+  json.key("min").number(statistics.min);
+  json.key("max").number(statistics.max);
+  json.key("mean").real(statistics.mean);
+  json.key("std").real(statistics.std);
+  json.key("percentiles").object([&] {
+    for (size_t i = 0; i < kPercentileRanks.size(); ++i) {
+      json.key(std::to_string(kPercentileRanks[i])).number(statistics.percentiles[i]);
+    }
+  });
+}
+
+void write_channels(JsonWriter& json, PixelFormat format, const ImageCounts& channels,
+                    const CountOptions& options) {
+  const auto bins = EvenBins::requested(format, options);
+  std::string edges;
+  if (bins) {
+    JsonWriter edges_json(edges);
+    edges_json.array(bins->edges(), [&](double edge) { edges_json.real(edge); });
+  }
+  uint32_t number = 0;
+  json.key("channels").objects(channels, [&](const ChannelCounts& channel) {
+    json.key("name").string(format.channel_name(number++));
+    write_statistics(json, format, channel);
+    if (bins) {
+      const BinnedCounts binned = rebin(format, channel, *bins);
+      json.key("histogram").array(binned.counts, [&](uint64_t count) { json.integer(count); });
+      json.key("edges").raw(edges);
+      json.key("below").integer(binned.below);
+      json.key("above").integer(binned.above);
+    } else if (!format.is_wide()) {
+      json.key("histogram").dense(channel.histogram, format.bins());
+    }
+  });
+}
+
+void write_groups(JsonWriter& json, std::span<const Group> groups, const CountOptions& options) {
+  json.key("groups").objects(groups, [&](const Group& group) {
+    json.key("format").string(group.format.name());
+    json.key("images").integer(group.images);
+    write_channels(json, group.format, group.channels, options);
+    if (group.format.model != ColorModel::index) return;
+    json.key("classes").objects(group.classes, [&](const MaskClass& mask_class) {
+      json.key("id").integer(mask_class.id);
+      json.key("pixels").integer(mask_class.pixels);
+      json.key("images").integer(mask_class.images);
+      json.key("weight").real(mask_class.weight);
+    });
+  });
+}
+
+void write_run(JsonWriter& json, const Result& result) {
+  const RunSummary& run = result.run;
+  json.key("run").object([&] {
+    json.key("mode");
+    run.mode ? json.string(name_of(*run.mode)) : json.null();
+    json.key("device").string(run.device);
+    json.key("seconds").real(run.seconds);
+    json.key("images_per_second").real(run.seconds > 0 ? result.counted / run.seconds : 0);
+    json.key("decoded_on_gpu").integer(run.decoded_on_gpu);
+    json.key("reused").integer(run.reused);
+  });
+}
+
+}  // namespace
+
+void write_notes(JsonWriter& json, std::span<const FileNote> notes) {
+  json.objects(notes, [&](const FileNote& note) {
+    json.path("path", note.path);
+    json.key("reason").string(note.reason);
+  });
+}
+
+std::string summary_json(const Summary& summary) {
+  const Result& result = summary.result;
+  std::string text;
+  JsonWriter json(text);
+  json.object([&] {
+    json.key("schema").integer(kJsonSchema);
+    json.key("counted").integer(result.counted);
+    json.key("skipped").integer(result.skipped);
+    write_notes(json.key("failed"), result.failed);
+    write_notes(json.key("warnings"), result.warnings);
+    write_groups(json, result.groups, result.options);
+    if (summary.folders) {
+      json.key("folders").objects(*summary.folders, [&](const FolderResult& folder) {
+        json.path("folder", folder.folder);
+        json.key("counted").integer(folder.counted);
+        json.key("failed").integer(folder.failed);
+        json.key("skipped").integer(folder.skipped);
+        write_groups(json, folder.groups, result.options);
+      });
+    }
+    write_run(json, result);
+  });
+  json.end_line();
+  return text;
+}
+
+void append_image_json(std::string& text, const FileRecord& record, const CountOptions& options) {
+  JsonWriter json(text);
+  json.object([&] {
+    json.path("path", record.path);
+    json.key("format").string(record.image.format.name());
+    json.key("width").integer(record.image.width);
+    json.key("height").integer(record.image.height);
+    json.key("pages").integer(record.image.pages);
+    write_channels(json, record.image.format, record.channels, options);
+  });
+  json.end_line();
+}
+
+}  // namespace histo

@@ -1,0 +1,171 @@
+#include "render/result_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/even_bins.hpp"
+#include "core/statistics.hpp"
+#include "io/text.hpp"
+#include "render/chart/histogram.hpp"
+
+namespace histo {
+namespace {
+
+constexpr auto kLeft = Table::Align::left;
+constexpr size_t kSparkWidth = 32;
+
+std::string spark_line(const std::vector<chart::Point>& steps) {
+  static constexpr std::array<std::string_view, 9> kBlocks{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  if (steps.empty()) return {};
+  const size_t bins = steps.size() - 1;
+  const size_t joined = (bins + kSparkWidth - 1) / kSparkWidth;
+  std::vector<double> heights((bins + joined - 1) / joined);
+  for (size_t bin = 0; bin < bins; ++bin) heights[bin / joined] += steps[bin].y;
+  const double tallest = std::ranges::max(heights);
+  std::string line;
+  for (const double height : heights) {
+    line += kBlocks[height > 0 ? static_cast<size_t>(std::ceil(height / tallest * 8)) : 0];
+  }
+  return line;
+}
+
+void add_spark_lines(Table& table, const Group& group, const CountOptions& options) {
+  const ValueRange range = chart::chart_range(group);
+  ValueRange shown{range.low, range.high - (group.format.is_float() ? 0 : 1)};
+  if (const auto bins = EvenBins::requested(group.format, options)) {
+    shown = {bins->edges().front(), bins->edges().back()};
+  }
+  table.columns.push_back(
+      {fmt::format("{} to {}", short_number(shown.low), short_number(shown.high)), kLeft});
+  for (uint32_t channel = 0; channel < group.channels.size(); ++channel) {
+    table.rows[channel].push_back(spark_line(chart::channel_series(group, channel, options, range).points));
+  }
+}
+
+std::string group_text(const Group& group, const CountOptions& options) {
+  Table table = statistics_table(group, options);
+  add_spark_lines(table, group, options);
+  std::string text =
+      fmt::format("{}: {}\n{}", group.format.name(), count_of(group.images, "image"), as_text(table));
+  if (const std::string arguments = normalize_arguments(group); !arguments.empty()) {
+    text += fmt::format("  Normalize({})\n", arguments);
+  }
+  if (!group.classes.empty()) text += '\n' + as_text(class_table(group));
+  return text + '\n';
+}
+
+bool rgb_would_join(const Result& result) {
+  const auto groups_of = [&](SampleType type) {
+    return std::ranges::count_if(result.groups, [type](const Group& group) {
+      return group.format.type == type && group.format.model < ColorModel::index;
+    });
+  };
+  return groups_of(SampleType::u8) > 1 || groups_of(SampleType::u16) > 1;
+}
+
+Table folder_table(const std::vector<FolderResult>& folders) {
+  Table table{
+      {{"folder", kLeft}, {"failed"}, {"format", kLeft}, {"images"}, {"mean", kLeft}, {"std", kLeft}}};
+  for (const FolderResult& folder : folders) {
+    std::vector<std::string> row{folder.folder, with_commas(folder.failed)};
+    if (folder.groups.empty()) table.rows.push_back(row);
+    for (const Group& group : folder.groups) {
+      std::string means;
+      std::string stds;
+      for (const ChannelCounts& channel : group.channels) {
+        const Statistics statistics = statistics_of(group.format, channel);
+        means += fmt::format("{:<6} ", statistics.count > 0 ? short_number(statistics.mean) : "-");
+        stds += fmt::format("{:<6} ", statistics.count > 0 ? short_number(statistics.std) : "-");
+      }
+      row.insert(row.end(), {group.format.name(), with_commas(group.images), means, stds});
+      table.rows.push_back(row);
+      row.assign(2, "");
+    }
+  }
+  return table;
+}
+
+std::string run_text(const Result& result) {
+  const RunSummary& run = result.run;
+  std::string text = run.device;
+  if (run.mode) text += fmt::format(", {} mode", name_of(*run.mode));
+  const double rate = run.seconds > 0 ? result.counted / run.seconds : 0;
+  text += fmt::format(", {:.2f} s, {} images/s", run.seconds,
+                      rate < 10 ? fmt::format("{:.2f}", rate) : with_commas(std::llround(rate)));
+  if (run.decoded_on_gpu > 0) text += fmt::format(", {} decoded on the GPU", with_commas(run.decoded_on_gpu));
+  if (run.reused > 0) text += fmt::format(", {} from the store", with_commas(run.reused));
+  return text;
+}
+
+}  // namespace
+
+Table statistics_table(const Group& group, const CountOptions& options) {
+  const bool any_ignored = std::ranges::any_of(group.channels, &ChannelCounts::ignored);
+  const auto bins = options.range ? EvenBins::requested(group.format, options) : std::nullopt;
+  Table table{{{"channel", kLeft}, {"min"}, {"max"}, {"mean"}, {"std"}}};
+  if (any_ignored) table.columns.push_back({"ignored"});
+  if (bins) table.columns.insert(table.columns.end(), {{"below"}, {"above"}});
+  for (uint32_t number = 0; number < group.channels.size(); ++number) {
+    const ChannelCounts& channel = group.channels[number];
+    const Statistics statistics = statistics_of(group.format, channel);
+    auto& row = table.rows.emplace_back(1, group.format.channel_name(number));
+    for (const long double value :
+         std::array<long double, 4>{statistics.min, statistics.max, statistics.mean, statistics.std}) {
+      row.push_back(statistics.count > 0 ? short_number(value) : "-");
+    }
+    if (any_ignored) row.push_back(with_commas(channel.ignored));
+    if (bins) {
+      const BinnedCounts binned = rebin(group.format, channel, *bins);
+      row.insert(row.end(), {with_commas(binned.below), with_commas(binned.above)});
+    }
+  }
+  return table;
+}
+
+Table class_table(const Group& group) {
+  Table table{{{"class"}, {"pixels"}, {"share"}, {"images"}, {"weight"}}};
+  const auto pixels = static_cast<double>(total_count(group.channels.at(0).histogram));
+  for (const MaskClass& mask_class : group.classes) {
+    table.rows.push_back({std::to_string(mask_class.id), with_commas(mask_class.pixels),
+                          fmt::format("{:.2f}%", 100.0 * mask_class.pixels / pixels),
+                          with_commas(mask_class.images), fmt::format("{:.4f}", mask_class.weight)});
+  }
+  return table;
+}
+
+std::string normalize_arguments(const Group& group) {
+  const PixelFormat format = group.format;
+  if (format.is_wide() || format.lowest_value() != 0 || format.model == ColorModel::index) return {};
+  const double top = format.bins() - 1;
+  std::vector<double> means;
+  std::vector<double> stds;
+  for (const ChannelCounts& channel : group.channels) {
+    const Statistics statistics = statistics_of(format, channel);
+    if (statistics.count == 0) return {};
+    means.push_back(statistics.mean / top);
+    stds.push_back(statistics.std / top);
+  }
+  const int digits = format.sample_bytes() == 1 ? 4 : 6;
+  return fmt::format("mean=[{0:.{2}f}], std=[{1:.{2}f}]", fmt::join(means, ", "), fmt::join(stds, ", "),
+                     digits);
+}
+
+std::string outcomes_text(const Result& result) {
+  return fmt::format("{} counted, {} failed, {} skipped", with_commas(result.counted),
+                     with_commas(result.failed.size()), with_commas(result.skipped));
+}
+
+std::string summary_text(const Summary& summary) {
+  const Result& result = summary.result;
+  std::string text;
+  for (const Group& group : result.groups) text += group_text(group, result.options);
+  if (rgb_would_join(result))
+    text += "Unlike formats are kept apart; --color=rgb joins those of one depth.\n\n";
+  if (summary.folders) text += "By folder:\n" + as_text(folder_table(*summary.folders)) + '\n';
+  return text + fmt::format("Files:  {}\nDevice: {}\n", outcomes_text(result), run_text(result));
+}
+
+}  // namespace histo

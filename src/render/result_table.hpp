@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/summary.hpp"
+#include "render/text_table.hpp"
+
+namespace histo {
+
+// What a person reads in a terminal.
+std::string summary_text(const Summary& summary);
+
+Table statistics_table(const Group& group, const CountOptions& options);
+Table class_table(const Group& group);
+// "mean=[...], std=[...]" on the scale 0..1, or nothing for formats without such a scale.
+std::string normalize_arguments(const Group& group);
+// "124 counted, 1 failed, 2 skipped"
+std::string outcomes_text(const Result& result);
+
+}  // namespace histo

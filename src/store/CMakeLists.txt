@@ -1,0 +1,5 @@
+find_package(SQLite3 REQUIRED)
+find_package(TBB REQUIRED)
+
+histo_library(histo_store PUBLIC histo_io PRIVATE SQLite::SQLite3 TBB::tbb)
+target_compile_definitions(histo_store PRIVATE XXH_INLINE_ALL)

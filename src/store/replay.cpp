@@ -1,0 +1,83 @@
+#include "store/replay.hpp"
+
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
+
+#include <chrono>
+
+#include "core/error.hpp"
+#include "core/tally.hpp"
+
+namespace histo {
+namespace {
+
+// Packed bytes. Unpacked they are a dozen times as many, and should still fit in a core's cache.
+constexpr size_t kBatchBytes = size_t{64} << 10;
+
+struct Batch {
+  std::vector<StoredFile> files;
+  std::vector<FileRecord> records;
+  std::vector<std::function<void()>> deliveries;
+};
+
+class TallySink : public RecordSink {
+ public:
+  explicit TallySink(const CountOptions& options) : tally_(options) {}
+
+  std::function<void()> prepare(std::span<const FileRecord> records) override {
+    return [this, records] {
+      for (const FileRecord& record : records) tally_.add(record);
+    };
+  }
+  Result result() const { return tally_.result(); }
+
+ private:
+  Tally tally_;
+};
+
+}  // namespace
+
+void replay_records(Store& store, std::span<RecordSink* const> sinks, const std::atomic<bool>* cancel) {
+  using Token = std::shared_ptr<Batch>;
+  const std::vector<int64_t> ids = store.ids_in_input_order();
+  auto next = ids.begin();
+  const auto fetch = [&](tbb::flow_control& control) {
+    if (cancel != nullptr && *cancel) throw Cancelled();
+    if (next == ids.end()) control.stop();
+    Token batch = std::make_shared<Batch>();
+    for (size_t bytes = 0; next != ids.end() && bytes < kBatchBytes; ++next) {
+      bytes += sizeof(StoredFile) + batch->files.emplace_back(store.fetch(*next).value()).counts.size();
+    }
+    return batch;
+  };
+  const auto prepare = [&](Token batch) {
+    batch->records.reserve(batch->files.size());
+    for (StoredFile& file : batch->files) {
+      auto record = unpack(std::move(file));
+      if (!record) throw Error(store.name() + " is damaged: count into it again to mend it");
+      batch->records.push_back(std::move(*record));
+    }
+    for (RecordSink* sink : sinks) batch->deliveries.push_back(sink->prepare(batch->records));
+    return batch;
+  };
+  const auto deliver = [](const Token& batch) {
+    for (const auto& delivery : batch->deliveries) delivery();
+  };
+  tbb::parallel_pipeline(2 * static_cast<size_t>(tbb::this_task_arena::max_concurrency()),
+                         tbb::make_filter<void, Token>(tbb::filter_mode::serial_in_order, fetch) &
+                             tbb::make_filter<Token, Token>(tbb::filter_mode::parallel, prepare) &
+                             tbb::make_filter<Token, void>(tbb::filter_mode::serial_in_order, deliver));
+}
+
+Result replay(Store& store, std::span<RecordSink* const> sinks, const std::atomic<bool>* cancel) {
+  const auto start = std::chrono::steady_clock::now();
+  TallySink tally(store.settings().options);
+  std::vector<RecordSink*> all(sinks.begin(), sinks.end());
+  all.push_back(&tally);
+  replay_records(store, all, cancel);
+  Result result = tally.result();
+  result.run.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return result;
+}
+
+}  // namespace histo

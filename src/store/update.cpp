@@ -1,0 +1,128 @@
+#include "store/update.hpp"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace histo {
+namespace {
+
+constexpr int kBucketBits = 18;
+
+size_t bucket_of(const std::array<uint64_t, 2>& hash) { return hash[0] >> (64 - kBucketBits); }
+
+bool any_lower(const Limits& now, const Limits& before) {
+  return now.image_memory < before.image_memory || now.pixels < before.pixels || now.bands < before.bands;
+}
+
+}  // namespace
+
+StoreUpdate::StoreUpdate(Store& store, StoreSettings settings)
+    : settings_(std::move(settings)),
+      known_(known_in(store, settings_)),
+      starts_((size_t{1} << kBucketBits) + 1),
+      may_write_(known_.empty()),
+      changes_{settings_},
+      writer_(store) {
+  for (const Known& known : known_) ++starts_[bucket_of(known.path) + 1];
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  changes_.settings->complete = false;
+  // Until the scan has ended, the store holds files that passed either set of limits.
+  if (knows_files()) changes_.settings->limits = wider_of(settings_.limits, store.settings().limits);
+}
+
+StoreUpdate::PathHash StoreUpdate::hash_of(std::string_view path) {
+  const XXH128_hash_t hash = XXH3_128bits(path.data(), path.size());
+  return {hash.low64, hash.high64};
+}
+
+std::vector<StoreUpdate::Known> StoreUpdate::known_in(Store& store, const StoreSettings& now) {
+  const bool stricter = any_lower(now.limits, store.settings().limits);
+  // From another folder, a relative path may be another file of the same size and date.
+  const bool moved = now.directory != store.settings().directory;
+  std::vector<Known> known;
+  store.visit_entries([&](const Store::Entry& entry) {
+    // A failure may be due to a limit, a permission or a missing module, so it is always tried again.
+    const bool reusable = entry.stamp && entry.outcome != Outcome::failed && !stricter &&
+                          (!moved || entry.path.starts_with('/'));
+    known.push_back({hash_of(entry.path), entry.stamp.value_or(FileStamp{}), entry.id, entry.position,
+                     entry.root_length, reusable});
+  });
+  std::ranges::sort(known, [](const Known& a, const Known& b) {
+    return std::tie(a.path[0], a.path[1], a.position) < std::tie(b.path[0], b.path[1], b.position);
+  });
+  return known;
+}
+
+std::span<StoreUpdate::Known> StoreUpdate::known_as(std::string_view path) {
+  const PathHash hash = hash_of(path);
+  const size_t bucket = bucket_of(hash);
+  const auto nearby = std::span(known_).subspan(starts_[bucket], starts_[bucket + 1] - starts_[bucket]);
+  return {std::ranges::lower_bound(nearby, hash, {}, &Known::path),
+          std::ranges::upper_bound(nearby, hash, {}, &Known::path)};
+}
+
+bool StoreUpdate::recall(FileRecord& record) {
+  for (const Known& known : known_as(record.path)) {
+    if (!known.reusable || known.stamp != record.stamp) continue;
+    auto file = writer_.fetch(known.id);
+    auto stored = file ? unpack(std::move(*file)) : std::nullopt;
+    if (!stored) continue;
+    stored->root_length = record.root_length;
+    record = std::move(*stored);
+    return true;
+  }
+  return false;
+}
+
+std::function<void()> StoreUpdate::prepare(std::span<const FileRecord> records) {
+  std::vector<std::span<Known>> known(records.size());
+  std::vector<std::optional<StoredFile>> packed(records.size());
+  for (size_t i = 0; i < records.size(); ++i) {
+    known[i] = known_as(records[i].path);
+    if (!records[i].reused) packed[i] = pack(records[i]);
+  }
+  return [this, records, known = std::move(known), packed = std::move(packed)]() mutable {
+    for (size_t i = 0; i < records.size(); ++i) add(records[i], known[i], std::move(packed[i]));
+    if (may_write_) writer_.send(std::exchange(changes_, {}));
+  };
+}
+
+void StoreUpdate::add(const FileRecord& record, std::span<Known> known, std::optional<StoredFile> packed) {
+  const int64_t position = position_++;
+  may_write_ |= record.outcome == Outcome::counted;
+  // Rows of one path are settled in turn, each by one mention of it.
+  const auto row = std::ranges::partition_point(known, &Known::settled);
+  if (row != known.end()) {
+    row->settled = true;
+    if (record.reused && row->reusable && row->stamp == record.stamp) {
+      if (row->position != position || row->root_length != record.root_length) {
+        changes_.moves.push_back({row->id, position, record.root_length});
+      }
+      return;
+    }
+    changes_.removals.push_back(row->id);
+  }
+  changes_.inserts.push_back({position, packed ? std::move(*packed) : pack(record)});
+}
+
+uint64_t StoreUpdate::finish() {
+  uint64_t dropped = 0;
+  if (may_write_) {
+    for (const Known& row : known_) {
+      if (row.settled) continue;
+      changes_.removals.push_back(row.id);
+      ++dropped;
+    }
+    std::ranges::sort(changes_.removals);
+    changes_.settings = settings_;
+    changes_.settings->complete = true;
+    writer_.send(std::exchange(changes_, {}));
+  }
+  writer_.finish();
+  return dropped;
+}
+
+}  // namespace histo

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/record_sink.hpp"
+#include "store/writer.hpp"
+
+namespace histo {
+
+// Brings a store up to date with one scan, as its cache and as one of its sinks. If it ends without
+// finish(), the store keeps what was counted so far, and all that the scan had not reached.
+class StoreUpdate : public RecordSink, public RecordCache {
+ public:
+  // `settings` are those of this scan.
+  StoreUpdate(Store& store, StoreSettings settings);
+
+  bool recall(FileRecord& record) override;
+  std::function<void()> prepare(std::span<const FileRecord> records) override;
+  bool wants_content_hash() const override { return true; }
+
+  bool knows_files() const { return !known_.empty(); }
+  // Drops the files that the scan did not meet. If it counted nothing, as when a disk is not mounted, a store
+  // that holds files is left as it was. Returns how many were dropped.
+  uint64_t finish();
+
+ private:
+  using PathHash = std::array<uint64_t, 2>;
+
+  struct Known {
+    PathHash path;
+    FileStamp stamp;
+    int64_t id = 0;
+    int64_t position = 0;
+    uint32_t root_length = 0;
+    bool reusable = false;
+    bool settled = false;  // kept or removed; only the in-order stage touches this
+  };
+
+  static PathHash hash_of(std::string_view path);
+  static std::vector<Known> known_in(Store& store, const StoreSettings& now);
+  std::span<Known> known_as(std::string_view path);
+  void add(const FileRecord& record, std::span<Known> known, std::optional<StoredFile> packed);
+
+  StoreSettings settings_;
+  std::vector<Known> known_;    // sorted by path; one path may have been named twice
+  std::vector<size_t> starts_;  // in known_, by a hash's first bits: a whole search would miss the cache
+  int64_t position_ = 0;
+  bool may_write_;
+  StoreChanges changes_;
+  StoreWriter writer_;
+};
+
+}  // namespace histo

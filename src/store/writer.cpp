@@ -1,0 +1,103 @@
+#include "store/writer.hpp"
+
+#include <chrono>
+
+namespace histo {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr auto kCommitInterval = std::chrono::seconds(1);
+// The writer takes what has gathered this often, or once there is this much: waking it for each batch costs
+// more than the batch.
+constexpr auto kGatherTime = std::chrono::milliseconds(100);
+constexpr size_t kGatherBytes = size_t{1} << 20;
+// About half a second of photos at a GPU's pace, which covers a commit's wait for the disk.
+constexpr size_t kMaxQueuedBytes = size_t{48} << 20;
+// Another thread's fetch ends sooner than a sleeping thread wakes.
+constexpr int kTriesBeforeSleep = 16;
+
+size_t bytes_in(const StoreChanges& changes) {
+  size_t bytes = sizeof changes + changes.moves.size() * sizeof(StoreChanges::Move);
+  for (const auto& insert : changes.inserts) bytes += sizeof insert + insert.file.counts.size();
+  return bytes;
+}
+
+}  // namespace
+
+StoreWriter::StoreWriter(Store& store) : store_(store) {
+  thread_ = std::thread([this] {
+    try {
+      write_until_stopped();
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      fault_ = std::current_exception();
+      changed_.notify_all();
+    }
+  });
+}
+
+void StoreWriter::send(StoreChanges changes) {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return fault_ || queued_bytes_ < kMaxQueuedBytes; });
+  if (fault_) std::rethrow_exception(fault_);
+  queued_bytes_ += bytes_in(changes);
+  queue_.push_back(std::move(changes));
+  if (queued_bytes_ >= kGatherBytes) changed_.notify_all();
+}
+
+void StoreWriter::finish() {
+  stop();
+  if (fault_) std::rethrow_exception(fault_);
+}
+
+std::optional<StoredFile> StoreWriter::fetch(int64_t id) {
+  std::unique_lock lock(store_mutex_, std::try_to_lock);
+  for (int tries = 0; !lock && tries < kTriesBeforeSleep; ++tries) {
+    std::this_thread::yield();
+    lock = std::unique_lock(store_mutex_, std::try_to_lock);
+  }
+  if (!lock) lock.lock();
+  return store_.fetch(id);
+}
+
+void StoreWriter::write_until_stopped() {
+  auto committed_at = Clock::now();
+  for (bool last = false; !last;) {
+    std::vector<StoreChanges> taken;
+    {
+      std::unique_lock lock(mutex_);
+      changed_.wait_for(lock, kGatherTime, [this] { return stopping_ || queued_bytes_ >= kGatherBytes; });
+      taken.swap(queue_);
+      queued_bytes_ = 0;
+      last = stopping_;
+      changed_.notify_all();
+    }
+    for (const StoreChanges& changes : taken) apply(changes);
+    if (last || Clock::now() - committed_at >= kCommitInterval) {
+      const std::lock_guard lock(store_mutex_);
+      store_.commit();
+      committed_at = Clock::now();
+    }
+  }
+}
+
+void StoreWriter::apply(const StoreChanges& changes) {
+  const std::lock_guard lock(store_mutex_);
+  if (changes.settings) store_.set_settings(*changes.settings);
+  for (const int64_t id : changes.removals) store_.remove(id);
+  for (const auto& move : changes.moves) store_.move(move.id, move.position, move.root_length);
+  for (const auto& insert : changes.inserts) store_.insert(insert.position, insert.file);
+}
+
+void StoreWriter::stop() {
+  if (!thread_.joinable()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_all();
+  thread_.join();
+}
+
+}  // namespace histo

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "store/store.hpp"
+
+namespace histo {
+
+// Changes that reach a store together or not at all.
+struct StoreChanges {
+  struct Move {
+    int64_t id = 0;
+    int64_t position = 0;
+    uint32_t root_length = 0;
+  };
+  struct Insert {
+    int64_t position = 0;
+    StoredFile file;
+  };
+
+  std::optional<StoreSettings> settings;
+  std::vector<int64_t> removals;
+  std::vector<Move> moves;
+  std::vector<Insert> inserts;
+};
+
+// Applies changes on a thread of its own and commits every second, so that a run never waits for the disk
+// and a killed one loses little.
+class StoreWriter {
+ public:
+  explicit StoreWriter(Store& store);
+  // Commits what was sent, if it can.
+  ~StoreWriter() { stop(); }
+  StoreWriter(const StoreWriter&) = delete;
+  StoreWriter& operator=(const StoreWriter&) = delete;
+
+  // Waits while too much is queued. Throws the Error of an earlier change, such as a full disk.
+  void send(StoreChanges changes);
+  // Commits all, or throws.
+  void finish();
+  // From any thread.
+  std::optional<StoredFile> fetch(int64_t id);
+
+ private:
+  void write_until_stopped();
+  void apply(const StoreChanges& changes);
+  void stop();
+
+  std::mutex store_mutex_;
+  Store& store_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<StoreChanges> queue_;
+  size_t queued_bytes_ = 0;
+  bool stopping_ = false;
+  std::exception_ptr fault_;
+  std::thread thread_;
+};
+
+}  // namespace histo
