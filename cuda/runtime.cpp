@@ -1,10 +1,42 @@
 #include "cuda/runtime.hpp"
 
+#include <dlfcn.h>
+
 #include <string>
 
 #include "core/error.hpp"
 
 namespace histo::cuda {
+namespace {
+
+// The driver's contexts and not the runtime's device numbers: a thread without a GPU seems to have number 0,
+// and going back to that would start it.
+struct ContextCalls {
+  void* driver = dlopen("libcuda.so.1", RTLD_NOW);
+  int (*get)(void**) = driver ? reinterpret_cast<int (*)(void**)>(dlsym(driver, "cuCtxGetCurrent")) : nullptr;
+  int (*set)(void*) = driver ? reinterpret_cast<int (*)(void*)>(dlsym(driver, "cuCtxSetCurrent")) : nullptr;
+};
+
+const ContextCalls& context_calls() {
+  static const ContextCalls calls;
+  return calls;
+}
+
+}  // namespace
+
+DeviceScope::DeviceScope(int number) {
+  if (context_calls().get != nullptr) context_calls().get(&previous_);
+  check(cudaSetDevice(number), "choosing a GPU");
+}
+
+DeviceScope::DeviceScope(int number, std::nothrow_t) {
+  if (context_calls().get != nullptr) context_calls().get(&previous_);
+  cudaSetDevice(number);
+}
+
+DeviceScope::~DeviceScope() {
+  if (context_calls().set != nullptr) context_calls().set(previous_);
+}
 
 void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <new>
 
 namespace histo::cuda {
 
@@ -18,6 +19,21 @@ inline void check_launch() { check(cudaGetLastError(), "launching a kernel"); }
 int count_gpus();
 
 int attribute(cudaDeviceAttr which);  // of the current device
+
+// Makes a GPU this thread's current one, and gives the thread back what it had: a caller's own CUDA code
+// must not find itself on another GPU.
+class DeviceScope {
+ public:
+  explicit DeviceScope(int number);
+  // For destructors, which cannot report.
+  DeviceScope(int number, std::nothrow_t);
+  ~DeviceScope();
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+
+ private:
+  void* previous_ = nullptr;  // a CUcontext
+};
 
 // A destructor cannot report; a fault shows again at the next checked call.
 template <auto Release>
