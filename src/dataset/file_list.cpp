@@ -64,6 +64,7 @@ void FileList::read_more() {
   if (got < 0) refuse("cannot be read: " + system_reason());
   buffer_.resize(got);
   used_ = 0;
+  if (::lseek(descriptor_, 0, SEEK_CUR) < 0) ++arrivals_;
   at_end_ = got == 0;
 }
 

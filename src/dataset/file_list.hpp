@@ -16,6 +16,8 @@ class FileList {
   FileList& operator=(const FileList&) = delete;
 
   std::optional<std::string> next();
+  // How often more has come through a pipe; 0 for a list that is a file.
+  uint64_t arrivals() const { return arrivals_; }
 
  private:
   std::string read_line();
@@ -27,6 +29,7 @@ class FileList {
   int descriptor_;
   std::string buffer_;
   size_t used_ = 0;
+  uint64_t arrivals_ = 0;
   bool at_end_ = false;
 };
 

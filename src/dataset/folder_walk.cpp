@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "dataset/companions.hpp"
 #include "dataset/names.hpp"
 #include "io/open_file.hpp"
 
@@ -35,6 +36,7 @@ class Folder {
       names_.push_back(static_cast<char>(entry->d_type));
       starts_.push_back(names_.size());
       names_.append(name).push_back('\0');
+      sidecars_.note(name);
     }
     if (errno != 0) fail();
     std::ranges::sort(starts_,
@@ -60,6 +62,7 @@ class Folder {
     return status_.st_dev == other.status_.st_dev && status_.st_ino == other.status_.st_ino;
   }
   const std::string& prefix() const { return prefix_; }
+  const FolderSidecars& sidecars() const { return sidecars_; }
 
  private:
   struct Close {
@@ -74,6 +77,7 @@ class Folder {
   std::string names_;  // for each entry: its type, its name, a zero
   std::vector<size_t> starts_;
   size_t next_ = 0;
+  FolderSidecars sidecars_;
 };
 
 class FolderWalk : public Lister {
@@ -106,7 +110,9 @@ class FolderWalk : public Lister {
     if (is_hidden(entry.name)) return input;
     const unsigned char type = open_.back().type_behind_links(entry, input.stamp);
     if (type == DT_DIR) return enter(std::move(input));
-    if (type == DT_REG) input.kind = Input::Kind::file;
+    if (type != DT_REG) return input;
+    input.kind = Input::Kind::file;
+    input.companions = open_.back().sidecars().companions_of(input.path);
     return input;
   }
 

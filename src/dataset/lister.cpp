@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "dataset/archive/archive.hpp"
 #include "dataset/archive/lister.hpp"
+#include "dataset/busy_folders.hpp"
 #include "dataset/file_list.hpp"
 #include "dataset/folder_walk.hpp"
 #include "dataset/names.hpp"
@@ -37,6 +38,15 @@ class DatasetLister : public Lister {
   }
 
   std::optional<Input> next() override {
+    std::optional<Input> input = next_entry();
+    if (input && input->kind == Input::Kind::file && !input->companions) {
+      busy_folders_.find_companions_of(*input, list_ ? list_->arrivals() : 0);
+    }
+    return input;
+  }
+
+ private:
+  std::optional<Input> next_entry() {
     if (next_found_ < spec_.found.size()) return spec_.found[next_found_++];
     while (!roots_.empty() || open_next_root()) {
       // Starts the archives that follow, so that several are read at once.
@@ -52,7 +62,6 @@ class DatasetLister : public Lister {
     return std::nullopt;
   }
 
- private:
   bool open_next_root() {
     if (next_path_ < spec_.paths.size()) {
       roots_.push_back(open(spec_.paths[next_path_++], false));
@@ -128,6 +137,7 @@ class DatasetLister : public Lister {
   std::optional<FileList> list_;
   std::set<std::string, std::less<>> listed_folders_;
   std::set<std::string, std::less<>> listed_parents_;
+  BusyFolders busy_folders_;
   std::deque<Root> roots_;
 };
 

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/run_options.hpp"
@@ -25,6 +26,11 @@ struct InputSpec {
   std::vector<std::string> own_files;
   // Entries of an earlier listing. They come first, just as they are.
   std::vector<Input> found;
+
+  // What the codecs know. Null: no name is an image's.
+  bool (*has_image_name)(std::string_view path) = nullptr;
+  // By a file's first bytes. A member for which it is false is not unpacked. Null: any may be an image.
+  bool (*may_be_image)(Bytes head, std::string_view path) = nullptr;
 };
 
 // Yields a dataset's entries in a fixed order. For one thread at a time.
@@ -35,6 +41,8 @@ class Lister {
   virtual std::optional<Input> next() = 0;
   // A cheap guess at how many entries follow those given so far; 0 if there is no telling.
   virtual uint64_t entries_to_come() const { return 0; }
+  // From any thread: ends a wait within next(), now or later, with Cancelled.
+  virtual void abandon() {}
 };
 
 // Throws Error if one of `spec.paths`, or the list, does not exist. `cancel` ends a wait for the list.

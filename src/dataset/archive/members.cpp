@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "dataset/archive/archive.hpp"
+#include "dataset/companions.hpp"
 #include "dataset/names.hpp"
 
 namespace histo {
@@ -48,6 +49,17 @@ class OversizedMember : public ByteSource {
  private:
   std::vector<uint8_t> head_;
   uint64_t size_;
+};
+
+class ReadyMember : public Member {
+ public:
+  explicit ReadyMember(std::shared_ptr<const ByteSource> bytes) : bytes_(std::move(bytes)) {}
+
+  std::shared_ptr<const ByteSource> open() const override { return bytes_; }
+  uint64_t held_bytes() const override { return bytes_->in_memory() ? bytes_->size() : 0; }
+
+ private:
+  std::shared_ptr<const ByteSource> bytes_;
 };
 
 std::string_view without_leading_dots(std::string_view name) {
@@ -130,7 +142,23 @@ class MemberReader {
         file_(std::move(file)),
         archive_(file_) {}
 
-  void run() {
+  std::unordered_map<std::string, Input> read_sidecars() {
+    std::unordered_map<std::string, Input> sidecars;
+    try {
+      while (const auto header = archive_.next()) {
+        ++position_;
+        if (header->type == Type::folder || !is_sidecar_name(header->name)) continue;
+        Input input{prefix_ + std::string(without_leading_dots(header->name))};
+        attach_bytes(*header, input);
+        if (input.kind != Input::Kind::file) sidecars.insert_or_assign(input.path, input);
+      }
+    } catch (const FileError&) {
+      // The main pass reports the damage when it gets there.
+    }
+    return sidecars;
+  }
+
+  void run(const std::unordered_map<std::string, Input>& sidecars) {
     while (const auto header = archive_.next()) {
       ++position_;
       const std::string_view name = without_leading_dots(header->name);
@@ -143,6 +171,10 @@ class MemberReader {
       const size_t key_start = prefix_.size() - 1 - base_name({prefix_.data(), prefix_.size() - 1}).size();
       if (!takes(shard_, std::string_view(input.path).substr(key_start))) continue;
       if (hidden.empty() && header->type != Type::other) attach_bytes(*header, input);
+      input.companions = find_companions(input.path, [&](const std::string& path) -> std::optional<Input> {
+        const auto found = sidecars.find(path);
+        return found != sidecars.end() ? std::optional(found->second) : std::nullopt;
+      });
       outlet_.put(std::move(input));
     }
   }
@@ -150,12 +182,13 @@ class MemberReader {
  private:
   void attach_bytes(const MemberHeader& header, Input& input) {
     try {
-      input.member = header.type == Type::file ? bytes_of(header) : bytes_behind_link(header);
-      if (!input.member) return;
+      const auto bytes = header.type == Type::file ? bytes_of(header) : bytes_behind_link(header);
+      if (!bytes) return;
+      input.member = std::make_shared<ReadyMember>(bytes);
       input.kind = Input::Kind::member;
       // Members' own dates are often all zero. The position tells apart two members of one name.
       const uint64_t modified = static_cast<uint64_t>(file_->stamp().modified_ns) + position_;
-      input.stamp = {input.member->size(), static_cast<int64_t>(modified), file_->stamp().changed_ns};
+      input.stamp = {bytes->size(), static_cast<int64_t>(modified), file_->stamp().changed_ns};
     } catch (const FileError& error) {
       input.kind = Input::Kind::failed;
       input.reason = std::string("cannot be read from the archive: ") + error.what();
@@ -210,7 +243,9 @@ void read_members(const std::string& path, Shard shard, const Limits& limits, co
   std::shared_ptr<const OpenFile> file;
   try {
     file = std::make_shared<const OpenFile>(path);
-    MemberReader(path, file, shard, limits, outlet).run();
+    const auto sidecars =
+        MemberReader(path, std::make_shared<const OpenFile>(path), shard, limits, outlet).read_sidecars();
+    MemberReader(path, file, shard, limits, outlet).run(sidecars);
     return;
   } catch (const NotAnArchive& error) {
     if (has_archive_extension(path)) {

@@ -1,0 +1,85 @@
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "tests/dataset/scratch.hpp"
+
+namespace histo::test {
+namespace {
+
+using Found = std::map<std::string, std::string>;
+
+const Files kFiles{{"a.tif.msk", "mask a"},    {"a.tif", "image a"},    {"b.tif", "image b"},
+                   {"c.tif", "image c"},       {"c.msk", "stray"},      {"d/a.tif", "image d"},
+                   {"b.tif.AUX.XML", "xml b"}, {"b.tif.MSK", "mask b"}, {"d/a.tif.aux.xml", "xml d"}};
+const Found kExpected{{"image a", "mask a, none"},
+                      {"image b", "mask b, xml b"},
+                      {"image c", "none, none"},
+                      {"image d", "none, xml d"}};
+
+Found sidecars_in(const InputSpec& spec) {
+  Found found;
+  for (const Input& input : entries_of(spec)) {
+    if (!input.path.ends_with(".tif")) continue;
+    const OpenInput open = open_input(input);
+    EXPECT_EQ(open.stamp, stamp_of(input));
+    EXPECT_EQ(open.stamp.companions == 0, open.sidecars.empty());
+    const std::string sidecars = text_of(open.sidecars.mask) + ", " + text_of(open.sidecars.metadata);
+    EXPECT_EQ(found.emplace(text_of(open.bytes), sidecars).first->second, sidecars);
+  }
+  return found;
+}
+
+using Sidecar = Scratch;
+
+TEST_F(Sidecar, IsFoundHoweverItsImageIsNamed) {
+  InputSpec named;
+  InputSpec found;
+  std::string lines;
+  for (const auto& [name, content] : kFiles) write("data/" + name, content);
+  for (int round = 0; round < 20; ++round) {
+    for (const char* name : {"data/a.tif", "data/b.tif", "data/c.tif", "data/d/a.tif"}) {
+      named.paths.push_back(path(name));
+      found.found.push_back({.path = path(name)});
+      lines += path(name) + "\n";
+    }
+  }
+  const InputSpec listed{.files_from = write("list", lines)};
+  for (const InputSpec& spec : {InputSpec{{path("data")}}, named, found, listed}) {
+    EXPECT_EQ(sidecars_in(spec), kExpected);
+    EXPECT_TRUE(entries_of(spec).back().companions) << "left for a worker to ask for";
+  }
+}
+
+TEST_F(Sidecar, IsFoundInEveryArchiveAndShard) {
+  for (const char* name : {"x.tar", "x.tar.gz", "x.tar.bz2", "x.tar.xz", "x.tar.zst", "x.tar.lz4", "x.zip"}) {
+    write(name, packed(name, kFiles));
+    Found found;
+    for (uint32_t shard = 0; shard < 5; ++shard) {
+      found.merge(sidecars_in({.paths = {path(name)}, .shard = {shard, 5}}));
+    }
+    EXPECT_EQ(found, kExpected) << name;
+  }
+}
+
+TEST_F(Sidecar, ChangesItsImagesStamp) {
+  const Input image{.path = write("a.tif", "image")};
+  std::vector<uint64_t> digests;
+  for (const auto& [name, content] : Files{{"a.tif.msk", "1"}, {"a.tif.msk", "22"}, {"a.tif.aux.xml", "3"}}) {
+    write(name, content);
+    digests.push_back(open_input(image).stamp.companions);
+  }
+  std::filesystem::remove(path("a.tif.msk"));
+  digests.push_back(open_input(image).stamp.companions);
+  for (const uint64_t digest : digests) EXPECT_EQ(std::ranges::count(digests, digest), 1);
+}
+
+TEST_F(Sidecar, FailsItsImageIfItCannotBeRead) {
+  const Input image{.path = write("data/a.tif", "image")};
+  std::filesystem::create_symlink("nowhere", path("data/a.tif.msk"));
+  EXPECT_THROW(open_input(image), FileError);
+  EXPECT_FALSE(stamp_of(image));
+  EXPECT_TRUE(read_all({{path("data")}}).failures["a.tif"].starts_with("its sidecar a.tif.msk"));
+}
+
+}  // namespace
+}  // namespace histo::test

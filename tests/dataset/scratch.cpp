@@ -1,0 +1,99 @@
+#include "tests/dataset/scratch.hpp"
+
+#include <archive.h>
+#include <archive_entry.h>
+
+#include <random>
+
+#include "core/error.hpp"
+
+namespace histo::test {
+namespace {
+
+std::string written(const std::string& name, const Files& files, const std::string& options, bool raw) {
+  archive* writer = archive_write_new();
+  if (raw) {
+    archive_write_set_format_raw(writer);
+  } else {
+    archive_write_set_format_by_name(writer, name.ends_with(".zip") ? "zip" : "paxr");
+  }
+  for (const auto& [ending, filter] : std::map<std::string, std::string>{
+           {".gz", "gzip"}, {".bz2", "bzip2"}, {".xz", "xz"}, {".zst", "zstd"}, {".lz4", "lz4"}}) {
+    if (name.ends_with(ending)) archive_write_add_filter_by_name(writer, filter.c_str());
+  }
+  EXPECT_EQ(archive_write_set_options(writer, options.c_str()), ARCHIVE_OK);
+  archive_write_set_bytes_in_last_block(writer, 1);
+  std::string bytes;
+  const auto append = [](archive*, void* to, const void* data, size_t size) {
+    static_cast<std::string*>(to)->append(static_cast<const char*>(data), size);
+    return static_cast<la_ssize_t>(size);
+  };
+  archive_write_open(writer, &bytes, nullptr, append, nullptr);
+  for (const auto& [path, content] : files) {
+    archive_entry* entry = archive_entry_new();
+    archive_entry_set_pathname(entry, path.c_str());
+    archive_entry_set_mode(entry, AE_IFREG | 0644);
+    archive_entry_set_size(entry, static_cast<la_int64_t>(content.size()));
+    archive_write_header(writer, entry);
+    archive_write_data(writer, content.data(), content.size());
+    archive_entry_free(entry);
+  }
+  archive_write_free(writer);
+  return bytes;
+}
+
+}  // namespace
+
+std::string packed(const std::string& name, const Files& files, const std::string& options) {
+  return written(name, files, options, false);
+}
+
+std::string compressed(const std::string& name, const std::string& bytes, const std::string& options) {
+  return written(name, {{"data", bytes}}, options, true);
+}
+
+std::string noise(size_t size, unsigned seed) {
+  std::mt19937 random(seed);
+  std::string bytes(size, '\0');
+  for (char& byte : bytes) byte = static_cast<char>(random() % 64);
+  return bytes;
+}
+
+std::string text_of(const std::shared_ptr<const ByteSource>& source) {
+  if (!source) return "none";
+  std::string text(source->size(), '\0');
+  source->read_at(0, {reinterpret_cast<uint8_t*>(text.data()), text.size()});
+  return text;
+}
+
+std::vector<Input> entries_of(const InputSpec& spec, const Limits& limits) {
+  std::vector<Input> entries;
+  const auto lister = list_inputs(spec, limits);
+  while (auto input = lister->next()) entries.push_back(std::move(*input));
+  return entries;
+}
+
+Reading read_all(const InputSpec& spec, const Limits& limits) {
+  Reading reading;
+  const auto lister = list_inputs(spec, limits);
+  while (const auto input = lister->next()) {
+    if (input->kind == Input::Kind::skipped) continue;
+    const std::string name = input->root_length > 0 ? input->path.substr(input->root_length) : "";
+    try {
+      std::string content = text_of(open_input(*input).bytes);
+      reading.contents[name] = std::move(content);
+    } catch (const FileError& error) {
+      reading.failures[name] = error.what();
+    }
+  }
+  return reading;
+}
+
+std::string Scratch::write(const std::string& name, const std::string& bytes) const {
+  std::filesystem::create_directories(std::filesystem::path(path(name)).parent_path());
+  std::filesystem::remove(path(name));  // writing over a file makes ext4 wait for the disk
+  std::ofstream(path(name), std::ios::binary) << bytes;
+  return path(name);
+}
+
+}  // namespace histo::test
