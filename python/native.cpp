@@ -152,9 +152,9 @@ void count_on_gpu(const Array& array, const std::string& layout, uintptr_t strea
 void define_types(nb::module_& module) {
   nb::class_<Options>(module, "Options")
       .def(nb::init<>())
-      .def("set", [](Options& options, const std::string& name, const nb::bytes& value) {
-        options.set(name, string_of(value));
-      });
+      .def("set", [](Options& options, const std::string& name,
+                     const nb::bytes& value) { options.set(name, string_of(value)); })
+      .def("set", detail::set_numbers);
 
   nb::class_<Counts>(module, "Counts")
       .def("counted", &Counts::counted)
@@ -196,6 +196,11 @@ void define_functions(nb::module_& module) {
       parts.append(nb::make_tuple(part.files, bytes_of(part.packed)));
     }
     return parts;
+  });
+  module.def("option_kinds", [] {
+    const nb::dict kinds;
+    for (const auto& [name, kind] : detail::option_kinds()) kinds[name.c_str()] = kind;
+    return kinds;
   });
   module.def("count_on_host", count_on_host);
   module.def("count_on_gpu", count_on_gpu);

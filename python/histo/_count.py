@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from histo import _native
-from histo._options import flags_of, native_options
+from histo._options import native_options, settings_of
 
 _DEFAULT_LAYOUTS = {2: "HW", 3: "HWC", 4: "NHWC"}
 _MOST_COLOR_CHANNELS = 4
@@ -80,7 +80,7 @@ def _library_of(array: Any, name: str, array_type: str) -> Any:
 def _count_on_host(array: Any, layout: str, shape: tuple[int, int, int], threads: int | None) -> Any:
     if isinstance(array, np.ndarray) and any(stride % array.itemsize for stride in array.strides):
         array = array.copy()  # a field of packed records, whose strides DLPack cannot express
-    options = native_options(flags_of({"threads": threads}))
+    options = native_options(settings_of({"threads": threads}))
     pixels = array if isinstance(array, np.ndarray) else array.__dlpack__()
     counts = _native.count_on_host(pixels, layout, options).reshape(shape)
     torch = _library_of(array, "torch", "Tensor")

@@ -1,13 +1,17 @@
-"""Keyword arguments, turned into the program's flags."""
+"""Keyword arguments, checked against the library's table of options."""
 
 import numbers
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal, TypeAlias, TypedDict
 
 from histo import _native
 
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+# An option's name, and its value: numbers, or text as it would be typed.
+Setting: TypeAlias = tuple[str, bytes | list[float]]
+
+KINDS = {name.replace("-", "_"): kind for name, kind in _native.option_kinds().items()}
 
 
 class WorkOptions(TypedDict, total=False):
@@ -16,6 +20,7 @@ class WorkOptions(TypedDict, total=False):
     color: Literal["native", "rgb", "gray", "index"] | None
     ignore: float | Iterable[float] | None
     keep_nodata: bool | None
+    mask_alpha: bool | None
     bins: int | None
     range: tuple[float, float] | None
     mode: Literal["serial", "bulk", "streams", "multi-stream"] | None
@@ -34,10 +39,11 @@ class ScanOptions(WorkOptions, total=False):
     output: Path | None
 
 
-_PAIR_SEPARATORS = {"range": b":", "shard": b"/"}
+_PAIR_SEPARATORS = {"range": b":", "share": b"/"}
+_EXACT_IN_A_FLOAT = 2**53
 
 
-def _as_typed(value: object) -> bytes:
+def _as_text(value: object) -> bytes:
     if isinstance(value, str | bytes | os.PathLike):
         return os.fsencode(value)
     if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
@@ -45,25 +51,43 @@ def _as_typed(value: object) -> bytes:
     return str(value).encode()
 
 
-def _values_of(name: str, value: Any) -> list[bytes]:
+def _goes_as_number(kind: str, value: object) -> bool:
+    if kind == "flag":
+        return isinstance(value, bool)
+    if kind == "text" or isinstance(value, bool) or not isinstance(value, numbers.Real):
+        return False
+    if isinstance(value, numbers.Integral):
+        return abs(int(value)) <= _EXACT_IN_A_FLOAT
+    # ignore=0.1 must equal --ignore=0.1, which is kept to more digits than a float has.
+    return kind != "numbers"
+
+
+def _value_of(kind: str, parts: list[Any]) -> bytes | list[float]:
+    if all(_goes_as_number(kind, part) for part in parts):
+        return [float(part) for part in parts]
+    return _PAIR_SEPARATORS.get(kind, b"").join(map(_as_text, parts))
+
+
+def _values_of(name: str, value: Any) -> list[bytes | list[float]]:
+    kind = KINDS[name]
     if getattr(value, "ndim", None) == 0:
         value = value.item()
     if isinstance(value, str | bytes) or not isinstance(value, Iterable):
-        return [_as_typed(value)]
-    values = [_as_typed(each) for each in value]
-    if name == "ignore":
-        return values
-    if name not in _PAIR_SEPARATORS or len(values) != 2:
-        raise ValueError(f"{name} takes {'two values' if name in _PAIR_SEPARATORS else 'one value'}")
-    return [_PAIR_SEPARATORS[name].join(values)]
+        return [_value_of(kind, [value])]
+    parts = list(value)
+    if kind == "numbers":
+        return [_value_of(kind, [part]) for part in parts]
+    if kind not in _PAIR_SEPARATORS or len(parts) != 2:
+        raise ValueError(f"{name} takes {'two values' if kind in _PAIR_SEPARATORS else 'one value'}")
+    return [_value_of(kind, parts)]
 
 
-def flags_of(options: Mapping[str, object], allowed: type = ScanOptions) -> list[tuple[str, bytes]]:
+def settings_of(options: Mapping[str, object], allowed: Collection[str] = KINDS) -> list[Setting]:
     """None leaves an option unset."""
-    for name in options.keys() - allowed.__annotations__.keys():
-        raise TypeError(f"unknown option {name!r}; choose from {', '.join(allowed.__annotations__)}")
+    for name in options.keys() - allowed:
+        raise TypeError(f"unknown option {name!r}; choose from {', '.join(allowed)}")
     given = {name: value for name, value in options.items() if value is not None}
-    return [(name.replace("_", "-"), text) for name in given for text in _values_of(name, given[name])]
+    return [(name.replace("_", "-"), each) for name in given for each in _values_of(name, given[name])]
 
 
 def wants_rows(per_image: object) -> bool:
@@ -73,9 +97,9 @@ def wants_rows(per_image: object) -> bool:
     return bool(per_image)
 
 
-def native_options(flags: Iterable[tuple[str, bytes]]) -> _native.Options:
+def native_options(settings: Iterable[Setting]) -> _native.Options:
     options = _native.Options()
-    for name, value in flags:
+    for name, value in settings:
         options.set(name, value)
     return options
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from histo import _native
-from histo._options import Path, ScanOptions, existing_paths, flags_of, native_options, wants_rows
+from histo._options import Path, ScanOptions, existing_paths, native_options, settings_of, wants_rows
 from histo._progress import Report, reporting
 from histo._result import Result
 
@@ -26,7 +26,7 @@ def scan(
     `per_image` keeps the rows for `Result.to_arrow()`. `progress` is shown in terminals and notebooks unless
     it is False; a function is called with the files done and found.
     """
-    chosen = native_options(flags_of(options))
+    chosen = native_options(settings_of(options))
     with reporting(progress) as report:
         counts, rows = _native.scan(existing_paths(paths), chosen, wants_rows(per_image), report)
     return with_warnings(Result(counts, [rows] if per_image else None))

@@ -8,7 +8,16 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from histo import _native
-from histo._options import Path, WorkOptions, existing_paths, flags_of, native_options, wants_rows
+from histo._options import (
+    KINDS,
+    Path,
+    Setting,
+    WorkOptions,
+    existing_paths,
+    native_options,
+    settings_of,
+    wants_rows,
+)
 from histo._progress import Report, reporting
 from histo._result import Result
 from histo._scan import with_warnings
@@ -26,6 +35,8 @@ __all__ = ["Workers", "scan"]
 
 # A file that kills every worker that reads it must end the run.
 _RETRIES = 3
+# The others belong to a worker or to a whole run.
+_WORK_OPTIONS = [name for name in KINDS if name not in ("device", "threads", "shard", "output")]
 
 
 class _Worker:
@@ -35,7 +46,7 @@ class _Worker:
         self,
         number: int,
         part: bytes,
-        flags: list[tuple[str, bytes]],
+        flags: list[Setting],
         per_image: bool,
         start: tuple[str, bytes],
     ) -> tuple[int, Result]:
@@ -67,7 +78,7 @@ class Workers:
         shares = _shares_of(nodes, on_gpus, workers, threads)
         actor = ray.remote(max_restarts=-1, max_task_retries=_RETRIES)(_Worker)
         self._flags = {
-            actor.options(num_cpus=cores, num_gpus=int(on_gpus)).remote(): flags_of(
+            actor.options(num_cpus=cores, num_gpus=int(on_gpus)).remote(): settings_of(
                 {"threads": cores, "device": "cuda" if on_gpus else "cpu"}
             )
             for cores in shares
@@ -85,7 +96,7 @@ class Workers:
         if not self._flags:
             raise ValueError("the workers are closed")
         began = time.monotonic()
-        flags = flags_of(options, WorkOptions)
+        flags = settings_of(options, _WORK_OPTIONS)
         per_image = wants_rows(per_image)
         roots = existing_paths(paths)
         parts = _native.split(roots, len(self._flags), native_options(flags))

@@ -1,18 +1,16 @@
-# libhisto holds every layer, the commands too. The program and the Python module only call into it.
-add_library(histo_shared SHARED counts.cpp options.cpp packing.cpp pixels.cpp scan.cpp)
+# libhisto holds every layer, and src/cli adds the commands. The program and the Python module only call into it.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(histo_shared SHARED ${sources})
 target_include_directories(histo_shared PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(histo_shared PUBLIC cxx_std_17)
-target_link_libraries(histo_shared PRIVATE histo_cli histo_job)
+target_link_libraries(histo_shared PRIVATE histo_job histo_gpu)
 target_link_options(histo_shared PRIVATE
   LINKER:--exclude-libs,ALL LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(histo_shared PROPERTIES
   OUTPUT_NAME histo EXPORT_NAME histo LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-
-add_executable(histo ../cli/main.cpp)
-target_link_libraries(histo PRIVATE histo_shared)
 
 # A wheel holds no links, and python/ lays it out.
 if(SKBUILD)
@@ -20,16 +18,10 @@ if(SKBUILD)
 endif()
 
 set_target_properties(histo_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-file(RELATIVE_PATH library_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-# One search path serves both trees. CMake pads one that it must rewrite with an empty entry, and the loader
-# takes that for the current folder, which may be a stranger's dataset.
-set_target_properties(histo PROPERTIES
-  INSTALL_RPATH "$ORIGIN;$ORIGIN/${library_folder}" BUILD_WITH_INSTALL_RPATH ON)
 
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/histo)
 write_basic_package_version_file(histo-config-version.cmake COMPATIBILITY SameMajorVersion)
-install(TARGETS histo)
 install(TARGETS histo_shared EXPORT histo)
 install(EXPORT histo NAMESPACE histo:: FILE histo-config.cmake DESTINATION ${package_folder})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/histo-config-version.cmake DESTINATION ${package_folder})

@@ -1,59 +1,68 @@
-// Options go through the program's own parser, so a flag means the same everywhere.
-
-#include "cli/options.hpp"
-
 #include "api/state.hpp"
-#include "cli/cli.hpp"
-#include "cli/values.hpp"
+#include "core/option_text.hpp"
 
 namespace histo {
 namespace {
 
-void parse_into(CountJob& job, const std::string& name, const std::string& value) {
-  if (name.empty() || name == "help" || name.find('=') != std::string::npos) {
-    throw UsageError("there is no option '" + name + "'");
+using detail::OptionsState;
+
+template <typename Value>
+Options& set_in(Options& options, const std::string& name, const Value& value) {
+  return OptionsState::change(options, [&](CountJob& job) {
+    Shard& shard = job.scan.inputs.shard;
+    const OptionTargets targets{&job.scan.counting, &job.scan.run, &shard.index, &shard.count, &job.store};
+    detail::with_standard_errors([&] { set_option(targets, name, value); });
+  });
+}
+
+std::string_view name_of(OptionKind kind) {
+  switch (kind) {
+    case OptionKind::flag:
+      return "flag";
+    case OptionKind::whole:
+      return "whole";
+    case OptionKind::size:
+      return "size";
+    case OptionKind::numbers:
+      return "numbers";
+    case OptionKind::range:
+      return "range";
+    case OptionKind::share:
+      return "share";
+    case OptionKind::text:
+      break;
   }
-  if (value.empty() || value.find('\0') != std::string::npos) throw UsageError(name + " needs a value");
-  if (name == "output") {
-    job.store = value;
-    return;
-  }
-  cli::CommandLine line("", "", "");
-  line.option("--shard", "", "",
-              [&](const std::string& text) { job.scan.inputs.shard = cli::parse_shard(text); });
-  cli::add_count_options(line, job.scan.counting);
-  cli::add_run_options(line, job.scan.run);
-  const std::string flag = "--" + name + "=" + value;
-  if (!line.parse({&flag, 1}).empty()) throw UsageError("there is no option '" + name + "'");
+  return "text";
 }
 
 }  // namespace
 
-Options::Options() : state_(std::make_shared<detail::OptionsState>()) {}
+Options::Options() : state_(std::make_shared<OptionsState>()) {}
 
 Options& Options::set(const std::string& name, const std::string& value) {
-  auto changed = std::make_shared<detail::OptionsState>(*state_);
-  detail::with_standard_errors([&] { parse_into(changed->job, name, value); });
-  state_ = std::move(changed);
-  return *this;
+  return set_in(*this, name, value);
 }
 
 Options& Options::on_progress(std::function<void(uint64_t, uint64_t)> report) {
-  auto changed = std::make_shared<detail::OptionsState>(*state_);
-  changed->job.scan.on_progress = [report = std::move(report)](const Progress& progress) {
-    if (report) report(progress.done, progress.found);
-  };
-  state_ = std::move(changed);
-  return *this;
+  return OptionsState::change(*this, [&](CountJob& job) {
+    job.scan.on_progress = [report = std::move(report)](const Progress& progress) {
+      if (report) report(progress.done, progress.found);
+    };
+  });
 }
 
 Options& Options::stop_when(const std::atomic<bool>& flag) {
-  auto changed = std::make_shared<detail::OptionsState>(*state_);
-  changed->job.scan.cancel = &flag;
-  state_ = std::move(changed);
-  return *this;
+  return OptionsState::change(*this, [&](CountJob& job) { job.scan.cancel = &flag; });
 }
 
-int detail::run_program(int argc, char** argv) { return run_cli(argc, argv); }
+void detail::set_numbers(Options& options, const std::string& name, const std::vector<double>& numbers) {
+  set_in(options, name, numbers);
+}
+
+std::vector<std::pair<std::string, std::string>> detail::option_kinds() {
+  std::vector<std::pair<std::string, std::string>> kinds;
+  for (const Option& option : option_table()) kinds.emplace_back(option.name, name_of(option.kind));
+  return kinds;
+}
 
 }  // namespace histo

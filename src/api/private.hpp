@@ -1,13 +1,16 @@
 #pragma once
 
-// What libhisto exports for the program and the Python module alone. They ship with the library, so none of
-// this is installed or supported.
+// What libhisto exports for the Python module alone. That ships with the library, so none of this is
+// installed or supported.
 
 #include "histo/histo.hpp"
 
 namespace histo::detail {
 
-HISTO_API int run_program(int argc, char** argv);
+// The name of each option, and that of its OptionKind.
+HISTO_API std::vector<std::pair<std::string, std::string>> option_kinds();
+// As Options::set, for a value that is one number or two.
+HISTO_API void set_numbers(Options& options, const std::string& name, const std::vector<double>& numbers);
 
 // The statistics of each counted image, in input order.
 struct Rows {

@@ -13,6 +13,14 @@ struct OptionsState {
   CountJob job;
 
   static const CountJob& of(const Options& options) { return options.state_->job; }
+  // Copies of `options` share their state, and a change that throws must leave no trace.
+  template <typename Change>
+  static Options& change(Options& options, Change apply) {
+    auto changed = std::make_shared<OptionsState>(*options.state_);
+    apply(changed->job);
+    options.state_ = std::move(changed);
+    return options;
+  }
 };
 
 struct CountsState {

@@ -12,7 +12,7 @@
 #include "cli/console.hpp"
 #include "cli/options.hpp"
 #include "cli/progress_bar.hpp"
-#include "cli/values.hpp"
+#include "core/option_values.hpp"
 #include "io/text.hpp"
 
 namespace histo::cli {

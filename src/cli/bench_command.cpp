@@ -10,7 +10,8 @@
 #include "cli/command_line.hpp"
 #include "cli/console.hpp"
 #include "cli/signals.hpp"
-#include "cli/values.hpp"
+#include "core/option_values.hpp"
+#include "dataset/lister.hpp"
 #include "io/output_file.hpp"
 
 namespace histo::cli {

@@ -39,9 +39,11 @@ CommandLine::CommandLine(const std::string& usage, const std::string& purpose, c
 CommandLine::~CommandLine() = default;
 
 void CommandLine::flag(const std::string& names, const std::string& help, bool& given) {
-  app_->add_flag_callback(
-          names, [&given] { given = true; }, help)
-      ->group(section_);
+  flag(names, help, [&given] { given = true; });
+}
+
+void CommandLine::flag(const std::string& names, const std::string& help, std::function<void()> when_given) {
+  app_->add_flag_callback(names, std::move(when_given), help)->group(section_);
 }
 
 void CommandLine::option(const std::string& names, const std::string& value_name, const std::string& help,

@@ -27,6 +27,7 @@ class CommandLine {
   // The heading of the options that follow.
   void section(std::string heading) { section_ = std::move(heading); }
   void flag(const std::string& names, const std::string& help, bool& given);
+  void flag(const std::string& names, const std::string& help, std::function<void()> when_given);
   // `take` gets the value each time that the option is given, and may throw UsageError.
   void option(const std::string& names, const std::string& value_name, const std::string& help,
               std::function<void(const std::string&)> take);

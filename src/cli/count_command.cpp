@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
 #include <sstream>
-#include <thread>
 
 #include "api/jobs/count.hpp"
 #include "cli/console.hpp"
 #include "cli/options.hpp"
 #include "cli/progress_bar.hpp"
-#include "cli/values.hpp"
+#include "core/error.hpp"
+#include "io/cores.hpp"
 #include "io/text.hpp"
 #include "render/profile.hpp"
 
@@ -44,11 +44,10 @@ CountArguments parse(Arguments arguments) {
     if (inputs.files_from) throw UsageError("only one list can be given");
     inputs.files_from = text;
   });
-  line.option("--shard", "I/N", "Take share I (from 0) of N of the input",
-              [&](Text text) { inputs.shard = parse_shard(text); });
+  add_options(line, OptionTopic::input,
+              {.shard_index = &inputs.shard.index, .shard_count = &inputs.shard.count});
   line.section("Output");
-  line.option("-o,--output", "FILE", "Save to a store (SQLite), or bring it up to date",
-              [&](Text text) { parsed.job.store = text; });
+  add_options(line, OptionTopic::output, {.store = &parsed.job.store});
   add_view_options(line, parsed.job.views, parsed.as_json);
   line.flag("--profile", "Print where the time went, on stderr", parsed.profile);
   line.option("--trace", "FILE.json", "Write a timeline for Perfetto",
@@ -97,8 +96,7 @@ int count_command(Arguments arguments) {
   }
   const int exit_code = present(summary, parsed.as_json);
   if (parsed.profile) {
-    const unsigned threads =
-        request.run.threads > 0 ? request.run.threads : std::thread::hardware_concurrency();
+    const unsigned threads = request.run.threads > 0 ? request.run.threads : usable_cores();
     print_aside(profile_table(timeline.summaries(), summary.result.run.seconds, threads));
   }
   return exit_code;

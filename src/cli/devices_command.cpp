@@ -1,11 +1,10 @@
 #include <fmt/format.h>
 
-#include <thread>
-
 #include "cli/command_line.hpp"
 #include "cli/console.hpp"
 #include "core/error.hpp"
 #include "device/gpu_info.hpp"
+#include "io/cores.hpp"
 #include "io/text.hpp"
 #include "render/result_json.hpp"
 
@@ -58,7 +57,7 @@ int devices_command(Arguments arguments) {
   CommandLine line("histo devices [--json]", "List the CPU and the GPUs that histo can use.", "");
   line.flag("--json", "Print JSON", as_json);
   if (!line.parse(arguments).empty()) throw UsageError("devices takes no paths");
-  print((as_json ? devices_json : devices_text)(std::thread::hardware_concurrency(), find_gpus()));
+  print((as_json ? devices_json : devices_text)(usable_cores(), find_gpus()));
   return kExitFine;
 }
 

@@ -1,3 +1,3 @@
-#include "api/private.hpp"
+#include "cli/entry.hpp"
 
 int main(int argc, char** argv) { return histo::detail::run_program(argc, argv); }

@@ -4,9 +4,12 @@
 
 #include "api/jobs/views.hpp"
 #include "cli/command_line.hpp"
+#include "core/option_table.hpp"
 
 namespace histo::cli {
 
+// The table's options of one topic, in the current section.
+void add_options(CommandLine& line, OptionTopic topic, const OptionTargets& targets);
 // Which samples are counted.
 void add_sample_options(CommandLine& line, CountOptions& options);
 // Those, and the bins.

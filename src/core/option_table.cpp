@@ -1,0 +1,104 @@
+#include "core/option_table.hpp"
+
+#include <algorithm>
+
+#include "core/even_bins.hpp"
+#include "core/option_values.hpp"
+
+namespace histo {
+namespace {
+
+using Topic = OptionTopic;
+using Kind = OptionKind;
+using To = const OptionTargets&;
+using From = const CountOptions&;
+using Value = const OptionValue&;
+using Texts = std::vector<std::string>;
+
+const Choices<ColorMode> kColors{{"native", ColorMode::native},
+                                 {"rgb", ColorMode::rgb},
+                                 {"gray", ColorMode::gray},
+                                 {"index", ColorMode::index}};
+const Choices<Mode> kModes{{"serial", Mode::serial},
+                           {"bulk", Mode::bulk},
+                           {"streams", Mode::streams},
+                           {"multi-stream", Mode::streams}};
+const Choices<DecodeChoice> kDecoders{
+    {"auto", DecodeChoice::automatic}, {"cpu", DecodeChoice::cpu}, {"gpu", DecodeChoice::gpu}};
+
+template <typename Whole>
+Whole from_1_to(Whole most, Value value) {
+  return static_cast<Whole>(checked_whole(value.number, 1, most));
+}
+
+template <typename Choice>
+Texts choice_text(Choice choice, Choices<Choice> choices) {
+  return {std::string(std::ranges::find(choices, choice, [](const auto& it) { return it.second; })->first)};
+}
+
+Texts flag_text(bool is_on) { return is_on ? Texts{"true"} : Texts{}; }
+
+constexpr Option kOptions[] = {
+    {"shard", Topic::input, Kind::share, "I/N", "Take share I (from 0) of N of the input",
+     [](To to, Value value) {
+       *to.shard_count = static_cast<uint32_t>(checked_whole(value.second, 1, UINT32_MAX));
+       *to.shard_index = static_cast<uint32_t>(checked_whole(value.number, 0, *to.shard_count - 1));
+     }},
+    {"output", Topic::output, Kind::text, "FILE", "Save to a store (SQLite), or bring it up to date",
+     [](To to, Value value) { *to.store = value.text; }, nullptr, 'o'},
+
+    {"color", Topic::samples, Kind::text, "MODE", "native (default), rgb, gray, or index for masks",
+     [](To to, Value value) { to.counting->color = parse_choice(value.text, kColors); },
+     [](From from) { return choice_text(from.color, kColors); }},
+    {"ignore", Topic::samples, Kind::numbers, "V", "Leave this value out of every channel; repeatable",
+     [](To to, Value value) { to.counting->ignore.push_back(value.number); },
+     [](From from) {
+       Texts texts;
+       for (const long double value : from.ignore) texts.push_back(number_text(value));
+       return texts;
+     }},
+    {"keep-nodata", Topic::samples, Kind::flag, "", "Count what a file's nodata value or mask leaves out",
+     [](To to, Value value) { to.counting->keep_nodata = value.number > 0; },
+     [](From from) { return flag_text(from.keep_nodata); }},
+    {"mask-alpha", Topic::samples, Kind::flag, "", "Leave out the pixels whose alpha is 0",
+     [](To to, Value value) { to.counting->mask_alpha = value.number > 0; },
+     [](From from) { return flag_text(from.mask_alpha); }},
+
+    {"bins", Topic::bins, Kind::whole, "N", "Even bins, over --range or the type's range",
+     [](To to, Value value) { to.counting->bins = from_1_to<uint32_t>(EvenBins::kMaxCount, value); },
+     [](From from) { return from.bins ? Texts{std::to_string(*from.bins)} : Texts{}; }},
+    {"range", Topic::bins, Kind::range, "LO:HI", "What the bins cover (256 without --bins)",
+     [](To to, Value value) {
+       to.counting->range = {static_cast<double>(value.number), static_cast<double>(value.second)};
+     },
+     [](From from) {
+       return from.range ? Texts{number_text(from.range->low) + ':' + number_text(from.range->high)}
+                         : Texts{};
+     }},
+
+    {"device", Topic::running, Kind::text, "DEVICE", "auto (default), cpu, cuda, cuda:N, cuda:0,1, cuda:all",
+     [](To to, Value value) { parse_device(value.text, *to.run); }},
+    {"mode", Topic::running, Kind::text, "MODE", "On a GPU: serial, bulk or streams (default)",
+     [](To to, Value value) { to.run->mode = parse_choice(value.text, kModes); }},
+    {"decode", Topic::running, Kind::text, "WHERE", "Of JPEG, PNG and TIFF: auto (default), cpu or gpu",
+     [](To to, Value value) { to.run->decode = parse_choice(value.text, kDecoders); }},
+    {"threads", Topic::running, Kind::whole, "N", "Worker threads (all usable cores)",
+     [](To to, Value value) { to.run->threads = from_1_to(RunOptions::kMaxThreads, value); }},
+    {"streams", Topic::running, Kind::whole, "N", "Batches in flight in streams mode",
+     [](To to, Value value) { to.run->streams = from_1_to(RunOptions::kMaxStreams, value); }},
+    {"batch-bytes", Topic::running, Kind::size, "SIZE", "The size of a batch, such as 32M",
+     [](To to, Value value) { to.run->batch_bytes = checked_size(value.number); }},
+
+    {"max-image-memory", Topic::limits, Kind::size, "SIZE", "For images that cannot be streamed (2GiB)",
+     [](To to, Value value) { to.run->limits.image_memory = checked_size(value.number); }},
+    {"max-pixels", Topic::limits, Kind::whole, "N", "In one image (2^40)",
+     [](To to, Value value) { to.run->limits.pixels = from_1_to<uint64_t>(INT64_MAX, value); }},
+    {"max-bands", Topic::limits, Kind::whole, "N", "In one image (4096)",
+     [](To to, Value value) { to.run->limits.bands = from_1_to<uint32_t>(UINT16_MAX, value); }},
+};
+
+}  // namespace
+
+std::span<const Option> option_table() { return kOptions; }
+
+}  // namespace histo

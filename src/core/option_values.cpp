@@ -1,0 +1,140 @@
+#include "core/option_values.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <climits>
+#include <clocale>
+#include <cmath>
+#include <cstdlib>
+
+namespace histo {
+namespace {
+
+locale_t c_locale() {
+  static const locale_t locale = newlocale(LC_ALL_MASK, "C", nullptr);
+  return locale;
+}
+
+std::string lowered(std::string text) {
+  for (char& c : text) c = static_cast<char>(tolower_l(static_cast<unsigned char>(c), c_locale()));
+  return text;
+}
+
+template <typename Number>
+std::string shortest_text(Number value) {
+  const bool is_plain = value == 0 || (std::abs(value) >= Number{1} / 10'000 && std::abs(value) < 0x1p64);
+  const auto format = is_plain ? std::chars_format::fixed : std::chars_format::scientific;
+  std::array<char, 64> text{};
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value, format).ptr};
+}
+
+}  // namespace
+
+std::optional<long double> number_in(const std::string& text) {
+  char* end = nullptr;
+  const long double value = strtold_l(text.c_str(), &end, c_locale());
+  if (text.empty() || *end != '\0') return std::nullopt;
+  return value;
+}
+
+std::string number_text(long double value) { return shortest_text(value); }
+std::string number_text(double value) { return shortest_text(value); }
+
+bool parse_switch(const std::string& text) {
+  const std::string word = lowered(text);
+  for (const char* on : {"true", "t", "yes", "y", "on", "enable", "+"}) {
+    if (word == on) return true;
+  }
+  for (const char* off : {"false", "f", "no", "n", "off", "disable", "-"}) {
+    if (word == off) return false;
+  }
+  // As the command line reads --flag=N.
+  char* end = nullptr;
+  const bool is_positive = strtoll_l(text.c_str(), &end, 10, c_locale()) > 0;
+  if (end == text.c_str()) throw UsageError("true or false is needed");
+  return is_positive;
+}
+
+long double parse_number(const std::string& text) {
+  const std::optional<long double> value = number_in(text);
+  if (!value) throw UsageError("one number is needed, such as 255 or -0.5");
+  return *value;
+}
+
+double parse_between(const std::string& text, double least, double most, const std::string& needed) {
+  const auto value = static_cast<double>(number_in(text).value_or(NAN));
+  if (value >= least && value <= most) return value;
+  throw UsageError(needed);
+}
+
+uint64_t checked_whole(long double value, uint64_t least, uint64_t most) {
+  if (value != std::floor(value) || value < least || value > most) {
+    throw UsageError("a whole number from " + std::to_string(least) + " to " + std::to_string(most) +
+                     " is needed");
+  }
+  return static_cast<uint64_t>(value);
+}
+
+uint64_t parse_whole(const std::string& text, uint64_t least, uint64_t most) {
+  return checked_whole(number_in(text).value_or(NAN), least, most);
+}
+
+uint64_t checked_size(long double bytes) {
+  if (bytes >= 1 && bytes < 0x1p63L) return static_cast<uint64_t>(bytes);
+  throw UsageError("a size is needed, such as 65536, 64M or 4GiB");
+}
+
+uint64_t parse_size(const std::string& text) {
+  const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  std::string unit = lowered(text.substr(digits));
+  std::erase(unit, ' ');
+  long double bytes = NAN;
+  int shift = 0;
+  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
+    if (unit == prefix || unit == prefix + "b" || unit == prefix + "ib") {
+      bytes = std::ldexp(number_in(text.substr(0, digits)).value_or(NAN), shift);
+    }
+    shift += 10;
+  }
+  return checked_size(bytes);
+}
+
+std::pair<std::string, std::string> parse_pair(const std::string& text, char separator,
+                                               std::string_view form) {
+  const size_t at = text.find(separator);
+  if (at == std::string::npos) throw UsageError(std::string("write it as ").append(form));
+  return {text.substr(0, at), text.substr(at + 1)};
+}
+
+ValueRange parse_range(const std::string& text) {
+  const auto [low, high] = parse_pair(text, ':', "LO:HI");
+  // Read as doubles, so that the edges equal NumPy's: rounding twice could differ in the last bit.
+  const auto as_double = [](const std::string& number) {
+    parse_number(number);
+    return strtod_l(number.c_str(), nullptr, c_locale());
+  };
+  return {as_double(low), as_double(high)};
+}
+
+void parse_device(const std::string& text, RunOptions& run) {
+  constexpr std::string_view kPrefix = "cuda:";
+  run.gpus = {0};
+  if (!text.starts_with(kPrefix)) {
+    run.device = parse_choice<DeviceChoice>(
+        text, {{"auto", DeviceChoice::automatic}, {"cpu", DeviceChoice::cpu}, {"cuda", DeviceChoice::cuda}});
+    return;
+  }
+  run.device = DeviceChoice::cuda;
+  run.gpus.clear();
+  if (text == "cuda:all") return;
+  for (size_t from = kPrefix.size(), to = 0; from <= text.size(); from = to + 1) {
+    to = std::min(text.find(',', from), text.size());
+    const auto gpu = static_cast<int>(parse_whole(text.substr(from, to - from), 0, INT_MAX));
+    if (std::ranges::count(run.gpus, gpu) > 0) throw UsageError("a GPU is named twice");
+    run.gpus.push_back(gpu);
+  }
+}
+
+}  // namespace histo
