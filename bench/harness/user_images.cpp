@@ -33,9 +33,9 @@ std::optional<DecodedImages::Image> decode_image(const Input& input, const Codec
   std::array<uint8_t, kSniffBytes> buffer{};
   const auto head = std::span(buffer).first(std::min<size_t>(kSniffBytes, file.bytes->size()));
   file.bytes->read_at(0, head);
-  const FileKind kind = sniff(head, input.path);
-  if (kind == FileKind::archive || kind == FileKind::other) return std::nullopt;
-  const auto decoder = codecs.open(kind, *file.bytes);
+  const FileType type = sniff(head, input.path);
+  if (!type.is_image()) return std::nullopt;
+  const auto decoder = codecs.open(*type.format, *file.bytes, {});
   const PixelFormat format = decoder->info().format;
   uint64_t pixels = 0;
   for (size_t part = 0; part < decoder->parts(); ++part) pixels += decoder->pixels_in(part);
@@ -68,7 +68,7 @@ std::vector<Group> DecodedImages::groups() const {
 
 DecodedImages decode_images(const std::vector<std::string>& paths, ColorMode color, size_t most_bytes) {
   const Limits limits;
-  const Codecs codecs(color, limits);
+  const Codecs codecs({.color = color, .keep_nodata = true}, limits, nullptr);
   const auto lister = list_inputs({.paths = paths}, limits);
   DecodedImages decoded;
   size_t room = most_bytes;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "bench/harness/dataset.hpp"
-#include "codec/decoder.hpp"
+#include "codec/codecs.hpp"
 #include "dataset/input.hpp"
 
 namespace histo::bench {

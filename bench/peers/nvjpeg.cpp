@@ -11,6 +11,7 @@
 #include "bench/harness/present.hpp"
 #include "bench/harness/user_images.hpp"
 #include "bench/peers/peers.hpp"
+#include "codec/jpeg/jpeg.hpp"
 #include "core/error.hpp"
 #include "core/totals.hpp"
 #include "pipeline/scan.hpp"
@@ -64,8 +65,8 @@ std::optional<Jpeg> read_jpeg(const Input& input, const Codecs& codecs, const Ha
   unsigned components = 0;
   unsigned width = 0;
   unsigned height = 0;
-  if (sniff(Bytes(jpeg.bytes).first(std::min(kSniffBytes, jpeg.bytes.size())), input.path) !=
-          FileKind::jpeg ||
+  if (sniff(Bytes(jpeg.bytes).first(std::min(kSniffBytes, jpeg.bytes.size())), input.path).format !=
+          &kJpegFormat ||
       nvjpegJpegStreamParse(handle.get(), jpeg.bytes.data(), jpeg.bytes.size(), 0, 0, header.get()) !=
           NVJPEG_STATUS_SUCCESS) {
     return std::nullopt;
@@ -89,7 +90,7 @@ std::vector<Jpeg> read_jpegs(const std::vector<std::string>& paths, nvjpegBacken
   nvjpegJpegStream_t stream = nullptr;
   check(nvjpegJpegStreamCreate(handle.get(), &stream), "starting");
   const Header header(stream);
-  const Codecs codecs(ColorMode::rgb, {});
+  const Codecs codecs({ColorMode::rgb}, {}, nullptr);
   const auto lister = list_inputs({.paths = paths}, {});
   std::vector<Jpeg> jpegs;
   for (std::optional<Input> input; jpegs.size() < kMostFiles && (input = lister->next());) {

@@ -1,17 +1,18 @@
-find_package(GIF REQUIRED)
-find_package(JPEG REQUIRED)
-find_package(TIFF 4.1 REQUIRED)
-find_package(ZLIB REQUIRED)
-pkg_check_modules(OPENJPEG REQUIRED IMPORTED_TARGET libopenjp2)
-find_library(HISTO_DEFLATE_LIBRARY deflate REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+histo_library(histo_codec SOURCES ${sources} opencv/loader.cpp PUBLIC histo_io histo_count PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/opencv/(module|thumbnail)")
-histo_library(histo_codec
-  SOURCES ${sources}
-  PUBLIC histo_io histo_count
-  PRIVATE fmt::fmt GIF::GIF JPEG::JPEG TIFF::TIFF ZLIB::ZLIB PkgConfig::OPENJPEG ${HISTO_DEFLATE_LIBRARY}
-    ${CMAKE_DL_LIBS})
+# histo_codec_folder([library...]) adds every .cpp file in and below the current folder, and what they need.
+function(histo_codec_folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cpp)
+  target_sources(histo_codec PRIVATE ${sources})
+  target_link_libraries(histo_codec PRIVATE ${ARGN})
+endfunction()
+
+file(GLOB folder_lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list_file ${folder_lists})
+  # Included, so that the imported targets that it finds are visible where histo_codec is declared.
+  include(${list_file})
+endforeach()
 
 file(RELATIVE_PATH module_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/histo)
 set_source_files_properties(opencv/loader.cpp PROPERTIES COMPILE_DEFINITIONS

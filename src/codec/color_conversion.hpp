@@ -2,7 +2,10 @@
 
 #include <memory>
 
+#include <memory>
+
 #include "codec/decoder.hpp"
+#include "core/count_options.hpp"
 
 namespace histo {
 

@@ -6,17 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "codec/decoder.hpp"
+#include "codec/format.hpp"
 #include "codec/memory_budget.hpp"
 
 namespace histo {
-
-struct DecodeSettings {
-  // Deliver palette indices and gray values as they are stored, in a gray format.
-  bool keep_indices = false;
-  Limits limits;
-  MemoryBudget* budget = nullptr;
-};
 
 // What the decoders of all formats share: the header's facts, the limits and the warnings.
 class FormatDecoder : public Decoder {
@@ -51,6 +44,12 @@ class FormatDecoder : public Decoder {
   mutable std::mutex warnings_mutex_;
   std::vector<std::string> warnings_;
 };
+
+// A Format's `open`.
+template <typename Kind>
+std::unique_ptr<Decoder> open_as(const ByteSource& source, const DecodeSettings& settings) {
+  return std::make_unique<Kind>(source, settings);
+}
 
 // Uninitialised, so that pages are touched only as data really arrives.
 using Buffer = std::unique_ptr<uint8_t[]>;

@@ -1,19 +1,30 @@
 #pragma once
 
-#include <memory>
+#include <span>
+#include <string_view>
 
-#include "codec/format_decoder.hpp"
+#include "codec/format.hpp"
 
 namespace histo {
 
-// Each reads a header and throws FileError if it is bad or past the limits.
-std::unique_ptr<Decoder> open_jpeg(const ByteSource& source, const DecodeSettings& settings);
-std::unique_ptr<Decoder> open_png(const ByteSource& source, const DecodeSettings& settings);
-std::unique_ptr<Decoder> open_tiff(const ByteSource& source, const DecodeSettings& settings);
-std::unique_ptr<Decoder> open_gif(const ByteSource& source, const DecodeSettings& settings);
-std::unique_ptr<Decoder> open_bmp(const ByteSource& source, const DecodeSettings& settings);
-std::unique_ptr<Decoder> open_pnm(const ByteSource& source, const DecodeSettings& settings);
-std::unique_ptr<Decoder> open_webp(const ByteSource& source, const DecodeSettings& settings);
-std::unique_ptr<Decoder> open_jpeg2000(const ByteSource& source, const DecodeSettings& settings);
+// Every format that histo reads.
+std::span<const Format* const> formats();
+
+// Whether the extension, in any case, is one of a format's.
+bool has_image_name(std::string_view path);
+
+struct FileType {
+  enum class Kind : uint8_t { image, archive, other };
+
+  Kind kind = Kind::other;
+  const Format* format = nullptr;  // of an image
+
+  bool is_image() const { return kind == Kind::image; }
+  bool is_archive() const { return kind == Kind::archive; }
+};
+
+// Decides by a file's first kSniffBytes (all of a shorter file). The name only tells a damaged image from
+// a file that is none. Throws FileError for an image that histo cannot read.
+FileType sniff(Bytes head, std::string_view name);
 
 }  // namespace histo

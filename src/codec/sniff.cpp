@@ -5,8 +5,7 @@
 #include <charconv>
 #include <optional>
 
-#include "codec/decoder.hpp"
-#include "codec/pnm/header.hpp"
+#include "codec/formats.hpp"
 #include "core/error.hpp"
 #include "io/byte_reader.hpp"
 
@@ -21,20 +20,6 @@ struct Signature {
   std::string_view bytes;
   Meaning meaning;
 };
-
-constexpr auto kImages = std::to_array<Signature<FileKind>>({
-    {0, "\xFF\xD8\xFF", FileKind::jpeg},
-    {0, "\x89PNG\r\n\x1A\n", FileKind::png},
-    {0, "II*\0"sv, FileKind::tiff},
-    {0, "MM\0*"sv, FileKind::tiff},
-    {0, "II+\0"sv, FileKind::tiff},
-    {0, "MM\0+"sv, FileKind::tiff},
-    {0, "GIF87a", FileKind::gif},
-    {0, "GIF89a", FileKind::gif},
-    {8, "WEBPVP8", FileKind::webp},
-    {0, "\0\0\0\x0CjP  \r\n\x87\n"sv, FileKind::jpeg2000},
-    {0, "\xFF\x4F\xFF\x51", FileKind::jpeg2000},
-});
 
 constexpr auto kUnreadImages = std::to_array<Signature<std::string_view>>({
     {4, "ftypavi", "AVIF"},
@@ -76,12 +61,8 @@ constexpr auto kPackings = std::to_array<Signature<Packing>>({
     {0, "\x04\x22\x4D\x18", Packing::compressed},  // lz4
 });
 
-constexpr auto kImageExtensions = std::to_array<std::string_view>(
-    {"jpg", "jpeg", "jpe", "jfif", "mpo", "png", "apng", "tif", "tiff", "btf", "gif", "bmp", "dib",
-     "pbm", "pgm",  "ppm", "pnm",  "pam", "pfm", "webp", "jp2", "j2k",  "j2c", "jpc", "jpf", "jpx"});
 // Some of these have no signature, or one that other files share.
-constexpr auto kUnreadExtensions = std::to_array<std::string_view>(
-    {"heic", "heif", "avif", "jxl", "jxr", "exr", "psd", "tga", "ico", "pcx", "sgi", "qoi", "dcm"});
+constexpr std::string_view kUnreadExtensions = "heic heif avif jxl jxr exr psd tga ico pcx sgi qoi dcm";
 
 template <typename Meaning, size_t kCount>
 std::optional<Meaning> match(const std::array<Signature<Meaning>, kCount>& signatures,
@@ -103,45 +84,13 @@ std::string extension_of(std::string_view name) {
   return extension;
 }
 
-bool is_among(std::span<const std::string_view> words, std::string_view word) {
-  return std::ranges::find(words, word) != words.end();
-}
-
-bool is_text(Bytes bytes) {
-  return std::ranges::all_of(bytes,
-                             [](uint8_t byte) { return byte >= ' ' || (byte >= '\t' && byte <= '\r'); });
-}
-
-bool is_bmp(Bytes head) {
-  constexpr std::array<uint32_t, 8> kHeaderSizes{12, 16, 40, 52, 56, 64, 108, 124};
-  return head.size() >= 18 && as_text(head).starts_with("BM") &&
-         std::ranges::count(kHeaderSizes, little_endian(head.subspan(14, 4))) > 0;
-}
-
-bool has_pnm_magic(std::string_view head) {
-  return head.size() >= 3 && head[0] == 'P' && "1234567fF"sv.find(head[1]) != std::string_view::npos &&
-         " \t\r\n#"sv.find(head[2]) != std::string_view::npos;
-}
-
-// A label such as "P1 10 20 30 40" starts like a PNM file, so the samples must fit the header too.
-bool reads_as_pnm(Bytes head) {
-  const MemorySource source(head);
-  ByteReader reader(source, "PNM");
-  const bool whole_file = head.size() < kSniffBytes;
-  try {
-    const PnmHeader header = read_pnm_header(reader);
-    const double samples = 1.0 * header.width * header.height * header.channels;
-    if (!header.is_text()) {
-      const Bytes body = reader.take(reader.remaining());
-      return !is_text(body) || (whole_file ? body.size() * 8.0 == samples * header.sample_bits()
-                                           : body.size() * 8.0 <= samples * header.sample_bits());
-    }
-    double found = 0;
-    for (; find_pnm_word(reader); ++found) read_pnm_sample(reader, header);
-    return whole_file ? found == samples : found <= samples;
-  } catch (const FileError&) {
-    return false;
+bool is_among(std::string_view words, std::string_view word) {
+  for (size_t start = 0; start < words.size();) {
+    const size_t end = std::min(words.find(' ', start), words.size());
+    if (words.substr(start, end - start) == word) return true;
+    start = end + 1;
   }
+  return false;
 }
 
 // The oldest tar files have no signature, only a header's checksum.
@@ -178,27 +127,42 @@ std::string why_no_image(Bytes head) {
 
 }  // namespace
 
-FileKind sniff(Bytes head, std::string_view name) {
+bool is_text(Bytes bytes) {
+  return std::ranges::all_of(bytes,
+                             [](uint8_t byte) { return byte >= ' ' || (byte >= '\t' && byte <= '\r'); });
+}
+
+bool has_signature(Bytes head, std::string_view signature, size_t offset) {
+  return offset <= head.size() && as_text(head).substr(offset).starts_with(signature) && !is_text(head);
+}
+
+bool has_image_name(std::string_view path) {
+  const std::string extension = extension_of(path);
+  return std::ranges::any_of(formats(),
+                             [&](const Format* format) { return is_among(format->extensions, extension); });
+}
+
+FileType sniff(Bytes head, std::string_view name) {
   head = head.first(std::min(head.size(), kSniffBytes));
   const std::string_view text = as_text(head);
   // A tar file starts with a member's name, which may be anything.
   const bool is_tar = match(kPackings, text) == Packing::archive && has_tar_checksum(head);
   const std::string extension = extension_of(name);
-  if (extension == "ovr" || extension == "msk") return FileKind::other;  // GDAL's overviews and masks
+  if (extension == "ovr" || extension == "msk") return {};  // GDAL's overviews and masks
+  const bool is_named = has_image_name(name);
   if (!is_tar) {
     if (const auto format = match(kUnreadImages, text)) {
       throw FileError(fmt::format("histo does not read {} images", *format));
     }
-    if (const auto kind = match(kImages, text); kind && !is_text(head)) return *kind;
-    if (is_bmp(head)) return FileKind::bmp;
+    for (const Format* format : formats()) {
+      if (format->recognises(head, is_named)) return {FileType::Kind::image, format};
+    }
   }
-  const bool has_image_name = is_among(kImageExtensions, extension);
-  if (!is_tar && has_pnm_magic(text) && (has_image_name || reads_as_pnm(head))) return FileKind::pnm;
-  if (has_image_name) throw FileError(why_no_image(head));
+  if (is_named) throw FileError(why_no_image(head));
   if (is_among(kUnreadExtensions, extension)) {
     throw FileError(fmt::format("histo does not read .{} images", extension));
   }
-  return is_archive(head, name) ? FileKind::archive : FileKind::other;
+  return {is_archive(head, name) ? FileType::Kind::archive : FileType::Kind::other};
 }
 
 }  // namespace histo

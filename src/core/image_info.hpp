@@ -15,6 +15,8 @@ struct ImageInfo {
   uint32_t pages = 1;
   // As a counted sample would hold it. A long double holds every 64-bit integer.
   std::optional<long double> nodata;
+  // Samples are left out by more than that one exact value, so only CpuCounter can count the image.
+  bool is_masked = false;
 };
 
 }  // namespace histo

@@ -7,6 +7,7 @@
 #include <chrono>
 
 #include "codec/jpeg/gpu/parser.hpp"
+#include "codec/jpeg/jpeg.hpp"
 #include "core/error.hpp"
 #include "device/stage_timer.hpp"
 #include "io/content_hash.hpp"
@@ -46,7 +47,7 @@ ScanContext::ScanContext(const ScanRequest& scan_request, DeviceFactory factory)
       // Class weights need to know which classes each image has.
       may_pool(!wants_records && request.counting.color != ColorMode::index),
       wants_content_hash(std::ranges::any_of(request.sinks, &RecordSink::wants_content_hash)),
-      codecs(request.counting.color, request.run.limits),
+      codecs(request.counting, request.run.limits, request.cancel),
       workers(request.run.threads, request.counting, request.cancel),
       gpus(request.run, workers.threads(), std::move(factory), request.timeline) {}
 
@@ -79,11 +80,11 @@ std::shared_ptr<Receipt> Loader::load(const Input& input, FileRecord& record) {
     record.stamp = file.stamp;
     const Content content = read(*file.bytes, input.path);
     timer.reset();
-    if (content.kind == FileKind::archive) {
+    if (content.type.is_archive()) {
       record.warnings.emplace_back("archive skipped; name it on the command line to count its images");
     }
-    if (content.kind == FileKind::archive || content.kind == FileKind::other) return nullptr;
-    std::shared_ptr<Receipt> receipt = count(*file.bytes, content, record);
+    if (!content.type.is_image()) return nullptr;
+    std::shared_ptr<Receipt> receipt = count(file, content, record);
     record.outcome = Outcome::counted;
     return receipt;
   } catch (const FileError& error) {
@@ -112,23 +113,25 @@ Loader::Content Loader::read(const ByteSource& source, const std::string& name) 
     return {sniff(bytes->first(std::min(size, kSniffBytes)), name), bytes};
   const std::span<uint8_t> head = file_buffer(std::min(size, kHeadBytes));
   source.read_at(0, head);
-  const FileKind kind = sniff(head.first(std::min(size, kSniffBytes)), name);
-  const uint64_t most_bytes = gpu_decodes_ && kind == FileKind::jpeg ? kGpuJpegBytes : kWholeFileBytes;
-  if (kind == FileKind::other || kind == FileKind::archive || size > most_bytes) return {kind};
+  const FileType type = sniff(head.first(std::min(size, kSniffBytes)), name);
+  const uint64_t most_bytes = gpu_decodes_ && type.format == &kJpegFormat ? kGpuJpegBytes : kWholeFileBytes;
+  if (!type.is_image() || size > most_bytes) return {type};
   const std::span<uint8_t> whole = file_buffer(size);
   if (size > head.size()) source.read_at(head.size(), whole.subspan(head.size()));
-  return {kind, whole};
+  return {type, whole};
 }
 
-std::shared_ptr<Receipt> Loader::count(const ByteSource& source, Content content, FileRecord& record) {
+std::shared_ptr<Receipt> Loader::count(const OpenInput& file, Content content, FileRecord& record) {
+  const ByteSource& source = *file.bytes;
+  const Format& format = *content.type.format;
   if (context_.wants_content_hash) {
     record.content_hash = content.bytes ? hash_of(MemorySource(*content.bytes)) : hash_of(source);
   }
-  if (!content.bytes) return decode(content.kind, source, record);
-  if (gpu_decodes_ && content.kind == FileKind::jpeg) {
+  if (!content.bytes) return decode(format, source, file.sidecars, record);
+  if (gpu_decodes_ && &format == &kJpegFormat && file.sidecars.empty()) {
     if (auto receipt = stage_jpeg(*content.bytes, record)) return receipt;
   }
-  return decode(content.kind, MemorySource(*content.bytes), record);
+  return decode(format, MemorySource(*content.bytes), file.sidecars, record);
 }
 
 std::shared_ptr<Receipt> Loader::stage_jpeg(Bytes file, FileRecord& record) {
@@ -148,15 +151,16 @@ std::shared_ptr<Receipt> Loader::stage_jpeg(Bytes file, FileRecord& record) {
   return receipt;
 }
 
-bool Loader::gpu_counts(PixelFormat format) const {
-  return staging_ && !context_.gpus.is_optional() && staging_->takes(format);
+bool Loader::gpu_counts(const ImageInfo& image) const {
+  return staging_ && !context_.gpus.is_optional() && !image.is_masked && staging_->takes(image.format);
 }
 
-std::shared_ptr<Receipt> Loader::decode(FileKind kind, const ByteSource& source, FileRecord& record) {
+std::shared_ptr<Receipt> Loader::decode(const Format& format, const ByteSource& source,
+                                        const Sidecars& sidecars, FileRecord& record) {
   const auto start = std::chrono::steady_clock::now();
-  const std::unique_ptr<Decoder> decoder = context_.codecs.open(kind, source);
+  const std::unique_ptr<Decoder> decoder = context_.codecs.open(format, source, sidecars);
   record.image = decoder->info();
-  const bool on_gpu = gpu_counts(record.image.format);
+  const bool on_gpu = gpu_counts(record.image);
   std::shared_ptr<Receipt> receipt;
   if (decoder->parts() == 1) {
     const StageTimer timer(context_.request.timeline, stage::kDecode);
@@ -167,7 +171,7 @@ std::shared_ptr<Receipt> Loader::decode(FileKind kind, const ByteSource& source,
   }
   record.warnings = decoder->warnings();
   if (!on_gpu && !context_.cpu_has_counted) context_.cpu_has_counted = true;
-  if (kind == FileKind::jpeg && context_.gpus.is_undecided() &&
+  if (&format == &kJpegFormat && context_.gpus.is_undecided() &&
       (!source.in_memory() || jpeg::parse_frame(*source.in_memory()))) {
     context_.seconds_on_plain_jpegs +=
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -176,7 +180,7 @@ std::shared_ptr<Receipt> Loader::decode(FileKind kind, const ByteSource& source,
 }
 
 std::shared_ptr<Receipt> Loader::decode_in_parallel(Decoder& decoder) {
-  const bool on_gpu = gpu_counts(decoder.info().format);
+  const bool on_gpu = gpu_counts(decoder.info());
   std::atomic<size_t> a_failed_part = decoder.parts();
   const auto add_part = [&](const tbb::blocked_range<size_t>& one, const PartSum& nothing) -> PartSum {
     if (one.begin() > a_failed_part) return nothing;

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "codec/decoder.hpp"
+#include "codec/codecs.hpp"
 #include "device/staging_counter.hpp"
 #include "pipeline/gpu_supply.hpp"
 #include "pipeline/scan.hpp"
@@ -43,18 +43,19 @@ class Loader {
 
  private:
   struct Content {
-    FileKind kind = FileKind::other;
+    FileType type;
     std::optional<Bytes> bytes;  // all of them, unless the file is better streamed
   };
 
   bool recall(const Input& input, FileRecord& record) const;
   Content read(const ByteSource& source, const std::string& name);
   std::span<uint8_t> file_buffer(size_t bytes);
-  std::shared_ptr<Receipt> count(const ByteSource& source, Content content, FileRecord& record);
+  std::shared_ptr<Receipt> count(const OpenInput& file, Content content, FileRecord& record);
   std::shared_ptr<Receipt> stage_jpeg(Bytes file, FileRecord& record);
-  std::shared_ptr<Receipt> decode(FileKind kind, const ByteSource& source, FileRecord& record);
+  std::shared_ptr<Receipt> decode(const Format& format, const ByteSource& source, const Sidecars& sidecars,
+                                  FileRecord& record);
   std::shared_ptr<Receipt> decode_in_parallel(Decoder& decoder);
-  bool gpu_counts(PixelFormat format) const;
+  bool gpu_counts(const ImageInfo& image) const;
 
   ScanContext& context_;
   Ring* const ring_;

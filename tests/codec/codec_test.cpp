@@ -3,7 +3,7 @@
 #include <atomic>
 #include <thread>
 
-#include "codec/decoder.hpp"
+#include "codec/formats.hpp"
 #include "codec/memory_budget.hpp"
 #include "core/error.hpp"
 
@@ -12,8 +12,10 @@ namespace {
 
 using namespace std::string_view_literals;
 
-FileKind kind_of(std::string_view head, std::string_view name) {
-  return sniff({reinterpret_cast<const uint8_t*>(head.data()), head.size()}, name);
+std::string_view kind_of(std::string_view head, std::string_view name) {
+  const FileType type = sniff({reinterpret_cast<const uint8_t*>(head.data()), head.size()}, name);
+  if (type.is_image()) return type.format->name;
+  return type.is_archive() ? "archive" : "other";
 }
 
 std::string refusal_of(std::string_view head, std::string_view name) {
@@ -26,17 +28,17 @@ std::string refusal_of(std::string_view head, std::string_view name) {
 }
 
 TEST(Sniff, BytesDecideAndNotTheName) {
-  EXPECT_EQ(kind_of("\x89PNG\r\n\x1A\n", "a.JPEG"), FileKind::png);
-  EXPECT_EQ(kind_of("\xFF\xD8\xFF\xE0\0\x10JFIF"sv, "a.txt"), FileKind::jpeg);
-  EXPECT_EQ(kind_of("P2\n2 1\n255\n0 255\n", "frame"), FileKind::pnm);
-  EXPECT_EQ(kind_of("P5 2 1 255\nab", "frame"), FileKind::pnm);
+  EXPECT_EQ(kind_of("\x89PNG\r\n\x1A\n", "a.JPEG"), "PNG");
+  EXPECT_EQ(kind_of("\xFF\xD8\xFF\xE0\0\x10JFIF"sv, "a.txt"), "JPEG");
+  EXPECT_EQ(kind_of("P2\n2 1\n255\n0 255\n", "frame"), "PNM");
+  EXPECT_EQ(kind_of("P5 2 1 255\nab", "frame"), "PNM");
 }
 
 TEST(Sniff, LabelsThatStartLikeImagesAreNone) {
   for (const auto label :
        {"BMW 0.51 0.48 0.20 0.31 parked\n", "P1 12 34 56 78\n", "P2: 721.5 0 609.5\n",
         "P2 721 10 609 44 0 721\n", "P5 10 20 30 cat\n", "P7 is a patient\n", "GIF89a is old\n", ""}) {
-    EXPECT_EQ(kind_of(label, "labels/a.txt"), FileKind::other) << label;
+    EXPECT_EQ(kind_of(label, "labels/a.txt"), "other") << label;
   }
 }
 
@@ -45,7 +47,7 @@ TEST(Sniff, AnImageNameOnOtherBytesFails) {
   EXPECT_EQ(refusal_of("<html>404</html>", "a.PNG"), "not an image: it holds HTML or XML");
   EXPECT_EQ(refusal_of("version https://git-lfs.github.com/spec/v1\n", "a.tif"),
             "not an image: a Git LFS pointer to one");
-  EXPECT_EQ(kind_of("text", "photos.jpg/README"), FileKind::other);
+  EXPECT_EQ(kind_of("text", "photos.jpg/README"), "other");
 }
 
 TEST(Sniff, FormatsThatAreNotReadAreNamed) {
@@ -62,15 +64,21 @@ TEST(Sniff, FormatsThatAreNotReadAreNamed) {
   EXPECT_EQ(kind_of("\0\0\0\x18"
                     "ftypmp42"sv,
                     "a.mp4"),
-            FileKind::other);
+            "other");
+}
+
+TEST(Sniff, ImageNamesComeFromTheTable) {
+  for (const auto name : {"a.jpg", "b/a.TIF", "a.jp2", "a.pfm"}) EXPECT_TRUE(has_image_name(name)) << name;
+  for (const auto name : {"jpg", "a.", "a.pn", "a.png/b", "a.png.txt"})
+    EXPECT_FALSE(has_image_name(name)) << name;
 }
 
 TEST(Sniff, Archives) {
-  EXPECT_EQ(kind_of("PK\x03\x04", "a.zip"), FileKind::archive);
+  EXPECT_EQ(kind_of("PK\x03\x04", "a.zip"), "archive");
   for (const auto name : {"a.tar.gz", "a.1.tgz", "a.gz", "shard"}) {
-    EXPECT_EQ(kind_of("\x1F\x8B\x08", name), FileKind::archive) << name;
+    EXPECT_EQ(kind_of("\x1F\x8B\x08", name), "archive") << name;
   }
-  EXPECT_EQ(kind_of("\x1F\x8B\x08", "labels.csv.gz"), FileKind::other);
+  EXPECT_EQ(kind_of("\x1F\x8B\x08", "labels.csv.gz"), "other");
 }
 
 TEST(MemoryBudget, LeasesTogetherStayWithinIt) {

@@ -7,7 +7,7 @@
 #include <iostream>
 #include <iterator>
 
-#include "codec/decoder.hpp"
+#include "codec/codecs.hpp"
 #include "core/error.hpp"
 
 namespace histo {
@@ -52,11 +52,11 @@ class DigestSink : public PixelSink {
   std::vector<uint8_t> room_;
 };
 
-std::string verdict(const ByteSource& source, FileKind kind, size_t room_bytes, uint8_t dirt) {
+std::string verdict(const ByteSource& source, const Format& format, size_t room_bytes, uint8_t dirt) {
   // Low, so that a damaged header cannot make the test slow.
-  const Codecs codecs(ColorMode::native, {.image_memory = 64 << 20, .pixels = 1 << 20, .bands = 64});
+  const Codecs codecs({}, {.image_memory = 64 << 20, .pixels = 1 << 20, .bands = 64}, nullptr);
   try {
-    const auto decoder = codecs.open(kind, source);
+    const auto decoder = codecs.open(format, source, {});
     const ImageInfo& info = decoder->info();
     DigestSink sink(info.format.pixel_bytes(), room_bytes, dirt);
     uint64_t promised = 0;
@@ -77,10 +77,10 @@ std::string judge(const std::string& path) {
   std::vector<uint8_t> bytes(std::istreambuf_iterator<char>(file), {});
   bytes.shrink_to_fit();
   try {
-    const FileKind kind = sniff(bytes, path);
-    require(kind != FileKind::other && kind != FileKind::archive, "an image name is counted or fails");
-    std::string in_memory = verdict(MemorySource(bytes), kind, 1, 0x00);
-    const std::string through_reads = verdict(UnmappedSource(bytes), kind, 10007, 0xFF);
+    const FileType type = sniff(bytes, path);
+    require(type.is_image(), "an image name is counted or fails");
+    std::string in_memory = verdict(MemorySource(bytes), *type.format, 1, 0x00);
+    const std::string through_reads = verdict(UnmappedSource(bytes), *type.format, 10007, 0xFF);
     require(in_memory == through_reads, path + ": one verdict, not " + in_memory + " and " + through_reads);
     return in_memory;
   } catch (const FileError& error) {

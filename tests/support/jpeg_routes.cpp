@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "codec/decoder.hpp"
+#include "codec/codecs.hpp"
 #include "codec/jpeg/gpu/parser.hpp"
+#include "codec/jpeg/jpeg.hpp"
 #include "core/error.hpp"
 #include "count/cpu_counter.hpp"
 #include "tests/support/host_team.hpp"
@@ -12,12 +13,12 @@ namespace histo::test {
 
 std::optional<ImageCounts> counts_by_libjpeg(Bytes file, ColorMode color) {
   const CountOptions options{color};
-  const Codecs codecs(color, {});
+  const Codecs codecs(options, {}, nullptr);
   const MemorySource source(file);
   Totals unused;
   CpuCounter counter(options, unused);
   try {
-    const auto decoder = codecs.open(FileKind::jpeg, source);
+    const auto decoder = codecs.open(kJpegFormat, source, {});
     counter.begin(decoder->info(), decoder->pixels_in(0), false);
     decoder->decode(0, counter);
     if (!decoder->warnings().empty()) return std::nullopt;

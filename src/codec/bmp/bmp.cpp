@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstdlib>
 
-#include "codec/formats.hpp"
+#include "codec/format_decoder.hpp"
 #include "codec/rows/stored_pixels.hpp"
 #include "core/error.hpp"
 #include "io/byte_reader.hpp"
@@ -197,10 +197,14 @@ class BmpDecoder : public FormatDecoder {
   StoredPixels stored_;
 };
 
+bool is_bmp(Bytes head, bool /*has_image_name*/) {
+  constexpr std::array<uint32_t, 8> kHeaderSizes{12, 16, 40, 52, 56, 64, 108, 124};
+  return head.size() >= 18 && as_text(head).starts_with("BM") &&
+         std::ranges::count(kHeaderSizes, little_endian(head.subspan(14, 4))) > 0;
+}
+
 }  // namespace
 
-std::unique_ptr<Decoder> open_bmp(const ByteSource& source, const DecodeSettings& settings) {
-  return std::make_unique<BmpDecoder>(source, settings);
-}
+extern const Format kBmpFormat{"BMP", "bmp dib", is_bmp, open_as<BmpDecoder>};
 
 }  // namespace histo

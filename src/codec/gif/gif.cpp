@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "codec/formats.hpp"
+#include "codec/format_decoder.hpp"
 #include "codec/rows/stored_pixels.hpp"
 #include "core/error.hpp"
 #include "io/byte_reader.hpp"
@@ -114,10 +114,12 @@ class GifDecoder : public FormatDecoder {
   StoredPixels stored_;
 };
 
+bool is_gif(Bytes head, bool /*has_image_name*/) {
+  return has_signature(head, "GIF87a") || has_signature(head, "GIF89a");
+}
+
 }  // namespace
 
-std::unique_ptr<Decoder> open_gif(const ByteSource& source, const DecodeSettings& settings) {
-  return std::make_unique<GifDecoder>(source, settings);
-}
+extern const Format kGifFormat{"GIF", "gif", is_gif, open_as<GifDecoder>};
 
 }  // namespace histo

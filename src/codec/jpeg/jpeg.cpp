@@ -1,3 +1,5 @@
+#include "codec/jpeg/jpeg.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,7 +12,7 @@
 #include <jerror.h>
 // clang-format on
 
-#include "codec/formats.hpp"
+#include "codec/format_decoder.hpp"
 #include "codec/rows/band_writer.hpp"
 #include "core/error.hpp"
 #include "io/byte_reader.hpp"

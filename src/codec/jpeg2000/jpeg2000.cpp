@@ -7,7 +7,7 @@
 #include <cstring>
 #include <new>
 
-#include "codec/formats.hpp"
+#include "codec/format_decoder.hpp"
 #include "codec/jpeg2000/header.hpp"
 #include "core/error.hpp"
 
@@ -257,10 +257,14 @@ class Jpeg2000Decoder : public FormatDecoder {
   StoredPixels stored_;
 };
 
+bool is_jpeg2000(Bytes head, bool /*has_image_name*/) {
+  using namespace std::string_view_literals;
+  return has_signature(head, "\0\0\0\x0CjP  \r\n\x87\n"sv) || has_signature(head, "\xFF\x4F\xFF\x51");
+}
+
 }  // namespace
 
-std::unique_ptr<Decoder> open_jpeg2000(const ByteSource& source, const DecodeSettings& settings) {
-  return std::make_unique<Jpeg2000Decoder>(source, settings);
-}
+extern const Format kJpeg2000Format{"JPEG 2000", "jp2 j2k j2c jpc jpf jpx", is_jpeg2000,
+                                    open_as<Jpeg2000Decoder>};
 
 }  // namespace histo

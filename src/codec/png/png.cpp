@@ -1,6 +1,8 @@
 // Read here and not by libpng, which cannot use libdeflate and costs more to set up than a small image
 // takes to decode.
 
+#include "codec/png/png.hpp"
+
 #include <fmt/core.h>
 #define ZLIB_CONST
 #include <zlib.h>
@@ -12,7 +14,7 @@
 #include <utility>
 
 #include "codec/deflate/deflate.hpp"
-#include "codec/formats.hpp"
+#include "codec/format_decoder.hpp"
 #include "codec/png/chunks.hpp"
 #include "codec/png/filter.hpp"
 #include "codec/rows/stored_pixels.hpp"

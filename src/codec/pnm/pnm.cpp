@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstring>
 
-#include "codec/formats.hpp"
+#include "codec/format_decoder.hpp"
 #include "codec/pnm/header.hpp"
 #include "codec/rows/stored_pixels.hpp"
 #include "core/error.hpp"
@@ -102,10 +102,39 @@ class PnmDecoder : public FormatDecoder {
   std::vector<uint8_t> parsed_;
 };
 
+bool has_pnm_magic(std::string_view head) {
+  return head.size() >= 3 && head[0] == 'P' &&
+         std::string_view("1234567fF").find(head[1]) != std::string_view::npos &&
+         std::string_view(" \t\r\n#").find(head[2]) != std::string_view::npos;
+}
+
+// A label such as "P1 10 20 30 40" starts like a PNM file, so the samples must fit the header too.
+bool reads_as_pnm(Bytes head) {
+  const MemorySource source(head);
+  ByteReader reader(source, "PNM");
+  const bool whole_file = head.size() < kSniffBytes;
+  try {
+    const PnmHeader header = read_pnm_header(reader);
+    const double samples = 1.0 * header.width * header.height * header.channels;
+    if (!header.is_text()) {
+      const Bytes body = reader.take(reader.remaining());
+      return !is_text(body) || (whole_file ? body.size() * 8.0 == samples * header.sample_bits()
+                                           : body.size() * 8.0 <= samples * header.sample_bits());
+    }
+    double found = 0;
+    for (; find_pnm_word(reader); ++found) read_pnm_sample(reader, header);
+    return whole_file ? found == samples : found <= samples;
+  } catch (const FileError&) {
+    return false;
+  }
+}
+
+bool is_pnm(Bytes head, bool has_image_name) {
+  return has_pnm_magic(as_text(head)) && (has_image_name || reads_as_pnm(head));
+}
+
 }  // namespace
 
-std::unique_ptr<Decoder> open_pnm(const ByteSource& source, const DecodeSettings& settings) {
-  return std::make_unique<PnmDecoder>(source, settings);
-}
+extern const Format kPnmFormat{"PNM", "pbm pgm ppm pnm pam pfm", is_pnm, open_as<PnmDecoder>};
 
 }  // namespace histo

@@ -1,10 +1,12 @@
+#include "codec/tiff/tiff.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <charconv>
 #include <utility>
 
-#include "codec/formats.hpp"
+#include "codec/format_decoder.hpp"
 #include "codec/tiff/blocks.hpp"
 #include "core/error.hpp"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <string>
 
-#include "codec/formats.hpp"
+#include "codec/format_decoder.hpp"
 #include "codec/opencv/loader.hpp"
 #include "core/error.hpp"
 #include "io/byte_reader.hpp"
@@ -124,10 +124,10 @@ class WebpDecoder : public FormatDecoder {
   uint64_t frame_bytes_ = 0;
 };
 
+bool is_webp(Bytes head, bool /*has_image_name*/) { return has_signature(head, "WEBPVP8", 8); }
+
 }  // namespace
 
-std::unique_ptr<Decoder> open_webp(const ByteSource& source, const DecodeSettings& settings) {
-  return std::make_unique<WebpDecoder>(source, settings);
-}
+extern const Format kWebpFormat{"WebP", "webp", is_webp, open_as<WebpDecoder>};
 
 }  // namespace histo

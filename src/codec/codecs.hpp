@@ -1,0 +1,32 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "codec/formats.hpp"
+#include "core/count_options.hpp"
+#include "io/sidecars.hpp"
+
+namespace histo {
+
+// Opens the images of one run, which share its limits. Thread-safe.
+class Codecs {
+ public:
+  // Once `cancel` is true, opening and decoding throw Cancelled. It may be null.
+  Codecs(CountOptions options, const Limits& limits, const std::atomic<bool>* cancel);
+  ~Codecs();
+
+  const DecodeSettings& settings() const { return settings_; }
+
+  // `source` must outlive the decoder. Only decode() may wait for memory that other images hold, and it
+  // holds none once it returns.
+  std::unique_ptr<Decoder> open(const Format& format, const ByteSource& source,
+                                const Sidecars& sidecars) const;
+
+ private:
+  CountOptions options_;
+  std::unique_ptr<MemoryBudget> budget_;
+  DecodeSettings settings_;
+};
+
+}  // namespace histo

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string_view>
+
+#include "codec/decoder.hpp"
+#include "core/run_options.hpp"
+#include "io/byte_source.hpp"
+
+namespace histo {
+
+class GpuDecoder;
+class MemoryBudget;
+
+// What a decoder may know of its run.
+struct DecodeSettings {
+  // Deliver palette indices and gray values as they are stored, in a gray format.
+  bool keep_indices = false;
+  // Leave a file's masks unread.
+  bool keep_nodata = false;
+  Limits limits;
+  MemoryBudget* budget = nullptr;
+  const std::atomic<bool>* cancel = nullptr;
+};
+
+// One file format. Its folder defines the value, and formats.cpp lists it.
+struct Format {
+  std::string_view name;
+  std::string_view extensions;  // in lower case, with spaces between them
+  // From a file's first bytes. A signature that text could have needs more proof without an image's name.
+  bool (*recognises)(Bytes head, bool has_image_name);
+  // Reads the header. Throws FileError if it is bad or past the limits.
+  std::unique_ptr<Decoder> (*open)(const ByteSource& source, const DecodeSettings& settings);
+  const GpuDecoder* gpu = nullptr;
+};
+
+constexpr size_t kSniffBytes = 512;
+
+bool is_text(Bytes bytes);
+// Whether the head is not text and has the signature at that offset.
+bool has_signature(Bytes head, std::string_view signature, size_t offset = 0);
+
+}  // namespace histo

@@ -1,0 +1,2 @@
+find_package(GIF REQUIRED)
+histo_codec_folder(GIF::GIF)

@@ -1,0 +1,2 @@
+find_package(JPEG REQUIRED)
+histo_codec_folder(JPEG::JPEG)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "codec/format.hpp"
+
+namespace histo {
+
+extern const Format kJpegFormat;
+
+std::unique_ptr<Decoder> open_jpeg(const ByteSource& source, const DecodeSettings& settings);
+
+}  // namespace histo

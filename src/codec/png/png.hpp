@@ -1,0 +1,11 @@
+#pragma once
+
+#include "codec/format.hpp"
+
+namespace histo {
+
+extern const Format kPngFormat;
+
+std::unique_ptr<Decoder> open_png(const ByteSource& source, const DecodeSettings& settings);
+
+}  // namespace histo
