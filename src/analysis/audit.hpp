@@ -83,8 +83,6 @@ struct RuleFindings {
   RuleFacts facts;                                   // with the threshold that was used
   std::vector<Finding> images;                       // the worst first
   std::vector<std::vector<const ImageFacts*>> sets;  // of duplicates, each in input order
-
-  std::string meaning() const;
 };
 
 // Points into the survey.
@@ -99,10 +97,5 @@ struct Audit {
 
 // `survey` is that of `store`, which is read once more.
 Audit audit(Store& store, const Survey& survey, const AuditOptions& options, const std::atomic<bool>* cancel);
-
-std::string audit_json(const Audit& audit);
-std::string audit_text(const Audit& audit, size_t most_rows);
-// A finding's value as a person wants it: "0.031", "32×32", "gray8".
-std::string value_text(Rule rule, const Finding& finding);
 
 }  // namespace histo

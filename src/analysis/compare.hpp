@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "analysis/survey.hpp"
-#include "render/text_table.hpp"
 
 namespace histo {
 
@@ -58,12 +57,5 @@ struct Comparison {
 
 // Distances are shares of `range`, or else of the one that the sides were counted with, or of their type's.
 Comparison compare(const Survey& a, const Survey& b, std::optional<ValueRange> range = {});
-
-std::string comparison_json(const Comparison& comparison);
-std::string comparison_text(const Comparison& comparison);
-Table difference_table(const GroupComparison& group);
-// "3 identical files and 1 more with equal histograms"
-std::string overlap_text(const Comparison& comparison);
-Table overlap_table(const Comparison& comparison, size_t most_rows);
 
 }  // namespace histo

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/path_order.hpp"
 #include "store/replay.hpp"
 
 namespace histo {
@@ -106,7 +105,7 @@ Survey survey_of(Store& store, const std::atomic<bool>* cancel) {
   Survey survey{store.name(), store.settings().directory};
   SurveySink sink(survey);
   survey.result = replay(store, std::array<RecordSink*, 1>{&sink}, cancel);
-  std::ranges::stable_sort(survey.result.failed, comes_before, &FileNote::path);
+  sort_notes(survey.result);
   return survey;
 }
 

@@ -2,11 +2,11 @@
 
 #include "api/state.hpp"
 #include "core/even_bins.hpp"
+#include "core/option_text.hpp"
 #include "core/totals.hpp"
 #include "render/chart/histogram.hpp"
 #include "render/result_json.hpp"
 #include "render/result_table.hpp"
-#include "store/settings.hpp"
 
 namespace histo {
 namespace {
@@ -41,6 +41,7 @@ void add_run(RunSummary& run, const RunSummary& other) {
   run.seconds += other.seconds;
   run.decoded_on_gpu += other.decoded_on_gpu;
   run.reused += other.reused;
+  if (run.why_no_gpu.empty()) run.why_no_gpu = other.why_no_gpu;
 }
 
 }  // namespace
@@ -80,7 +81,7 @@ Counts Counts::operator+(const Counts& other) const {
   const Result& more = other.state_->result;
   if (result.options != more.options) {
     throw std::invalid_argument("results with different counting options cannot be added: " +
-                                as_flags(result.options) + " and " + as_flags(more.options));
+                                typed_flags(result.options) + " and " + typed_flags(more.options));
   }
   Totals totals;
   for (const Group& group : result.groups) totals.add_group(group);
@@ -88,11 +89,12 @@ Counts Counts::operator+(const Counts& other) const {
   result.groups = totals.groups();
   result.counted += more.counted;
   result.skipped += more.skipped;
+  result.skipped_kinds.add(more.skipped_kinds);
   append(result.failed, more.failed);
   append(result.warnings, more.warnings);
   append(sum.store_notes, other.state_->store_notes);
   add_run(result.run, more.run);
-  result = OpenViews({}, more.options).finish(std::move(result)).result;  // orders the notes as a scan does
+  sort_notes(result);
   return std::move(sum).publish();
 }
 

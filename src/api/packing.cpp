@@ -6,13 +6,15 @@
 #include <sstream>
 
 #include "api/state.hpp"
+#include "core/option_text.hpp"
 #include "store/packed_counts.hpp"
 
 namespace histo::detail {
 namespace {
 
-// Pickles keep these bytes, so a change of the members below needs a new number.
-constexpr uint32_t kVersion = 1;
+// Pickles keep these bytes, so a change of the members below needs a new number, and the old ones stay
+// readable.
+constexpr uint32_t kVersion = 2;
 
 [[noreturn]] void refuse() {
   throw Error("the packed data is damaged, or comes from another version of histo");
@@ -38,9 +40,8 @@ class Codec {
   void start() {
     stream_.imbue(std::locale::classic());
     stream_.precision(std::numeric_limits<long double>::max_digits10);
-    uint32_t version = kVersion;
-    (*this)(version);
-    if (version != kVersion) refuse();
+    (*this)(version_);
+    if (version_ < 1 || version_ > kVersion) refuse();
   }
 
   template <typename Word>
@@ -81,14 +82,38 @@ class Codec {
     if (is_set) (*this)(value ? *value : value.emplace());
   }
 
+  template <typename First, typename Second>
+  void transfer(std::pair<First, Second>& pair) {
+    (*this)(pair.first, pair.second);
+  }
+
+  template <typename Key, typename Value, typename Order>
+  void transfer(std::map<Key, Value, Order>& map) {
+    std::vector<std::pair<Key, Value>> items(map.begin(), map.end());
+    (*this)(items);
+    map = {items.begin(), items.end()};
+  }
+
   void transfer(Input& input) { (*this)(input.path, input.root_length, input.kind, input.reason); }
   void transfer(FileNote& note) { (*this)(note.path, note.reason); }
   void transfer(ValueRange& range) { (*this)(range.low, range.high); }
   void transfer(MaskClass& it) { (*this)(it.id, it.pixels, it.images, it.pixels_of_those_images, it.weight); }
-  void transfer(CountOptions& it) { (*this)(it.color, it.ignore, it.keep_nodata, it.bins, it.range); }
   void transfer(RunSummary& it) { (*this)(it.mode, it.device, it.seconds, it.decoded_on_gpu, it.reused); }
+
   void transfer(Result& it) {
     (*this)(it.options, it.counted, it.skipped, it.failed, it.warnings, it.groups, it.run);
+    if (version_ >= 2) (*this)(it.skipped_kinds.extensions, it.skipped_kinds.holders, it.run.why_no_gpu);
+  }
+
+  void transfer(CountOptions& it) {
+    if (version_ == 1) return (*this)(it.color, it.ignore, it.keep_nodata, it.bins, it.range);
+    OptionTexts texts = option_texts(it);
+    (*this)(texts);
+    try {
+      it = count_options_from(texts);
+    } catch (const UsageError&) {
+      refuse();
+    }
   }
 
   void transfer(Group& group) {
@@ -105,6 +130,7 @@ class Codec {
 
   const bool is_reading_;
   const size_t size_ = 0;
+  uint32_t version_ = kVersion;
   std::stringstream stream_;
 };
 

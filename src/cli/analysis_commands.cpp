@@ -6,7 +6,6 @@
 #include <cmath>
 #include <sstream>
 
-#include "analysis/compare.hpp"
 #include "api/jobs/flagged_paths.hpp"
 #include "api/jobs/make_report.hpp"
 #include "cli/console.hpp"
@@ -14,6 +13,9 @@
 #include "cli/progress_bar.hpp"
 #include "core/option_values.hpp"
 #include "io/text.hpp"
+#include "render/analysis/audit.hpp"
+#include "render/analysis/compare.hpp"
+#include "render/skipped_advice.hpp"
 
 namespace histo::cli {
 namespace {
@@ -93,11 +95,18 @@ std::vector<Dataset> open_with_progress(std::span<const std::string> paths, Scan
 // Says the datasets' notes, and gives the exit code that they call for.
 int account_for(std::span<const Dataset> datasets) {
   int exit_code = kExitFine;
+  RunSummary run;
+  SkippedKinds skipped;
   for (const Dataset& dataset : datasets) {
+    const Result& result = dataset.survey.result;
     for (const std::string& note : dataset.notes) say(note);
-    say_notes("warning", dataset.survey.result.warnings);
-    exit_code = std::max(exit_code, exit_code_of(dataset.survey.result));
+    say_notes("warning", result.warnings);
+    if (run.why_no_gpu.empty()) run = result.run;
+    skipped.add(result.skipped_kinds);
+    exit_code = std::max(exit_code, exit_code_of(result));
   }
+  say_why_no_gpu(run);
+  for (const std::string& line : skipped_advice(skipped)) say(line);
   return exit_code;
 }
 

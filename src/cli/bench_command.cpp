@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <list>
-
+#include "api/jobs/views.hpp"
 #include "bench/experiments/experiments.hpp"
 #include "bench/harness/report_json.hpp"
 #include "bench/harness/report_text.hpp"
@@ -13,6 +12,7 @@
 #include "core/option_values.hpp"
 #include "dataset/lister.hpp"
 #include "io/output_file.hpp"
+#include "io/text.hpp"
 
 namespace histo::cli {
 namespace {
@@ -38,6 +38,8 @@ struct BenchArguments {
   bool as_csv = false;
   std::vector<std::pair<std::string, Writer>> files;
 };
+
+std::string json_of(const bench::Report& report) { return with_controls_escaped(bench::report_json(report)); }
 
 std::array<size_t, 3> parse_matrix(const std::string& text) {
   std::vector<size_t> sides;
@@ -69,7 +71,7 @@ void add_output_options(CommandLine& line, BenchArguments& parsed) {
   line.option("--save", "FILE", "Write the figures as .json or .csv; repeatable", [&](Text text) {
     const bool as_csv = has_extension(text, ".csv");
     if (!as_csv && !has_extension(text, ".json")) throw UsageError("the name must end in .json or .csv");
-    parsed.files.emplace_back(text, as_csv ? bench::report_csv : bench::report_json);
+    parsed.files.emplace_back(text, as_csv ? bench::report_csv : json_of);
   });
 }
 
@@ -151,18 +153,19 @@ int run_bench_program(const BenchProgram& program, Arguments arguments) {
   }
   // A missing path and an output that cannot be written stop the run before it starts.
   if (!parsed.options.images.empty()) list_inputs({.paths = parsed.options.images}, {});
-  std::list<OutputFile> files;
-  for (const auto& [path, writer] : parsed.files) files.emplace_back(path);
+  Outputs outputs;
+  std::vector<std::pair<OutputFile*, Writer>> files;
+  for (const auto& [path, writer] : parsed.files) {
+    refuse_store_as_output(path);
+    files.emplace_back(&outputs.add(path), writer);
+  }
 
   const bench::Report report =
       bench::run(program.experiments, parsed.options, make_listener(!parsed.as_json && !parsed.as_csv));
 
-  auto file = files.begin();
-  for (const auto& [path, writer] : parsed.files) {
-    file->write(writer(report));
-    file++->commit();
-  }
-  if (parsed.as_json) print(bench::report_json(report));
+  for (const auto& [file, writer] : files) file->write(writer(report));
+  outputs.commit();
+  if (parsed.as_json) print(json_of(report));
   if (parsed.as_csv) print(bench::report_csv(report));
   return report.has_errors() ? kExitNoResult : kExitFine;
 }

@@ -11,6 +11,7 @@
 #include "io/text.hpp"
 #include "render/result_json.hpp"
 #include "render/result_table.hpp"
+#include "render/skipped_advice.hpp"
 
 namespace histo::cli {
 namespace {
@@ -34,6 +35,10 @@ void print_aside(std::string_view text) { std::fwrite(text.data(), 1, text.size(
 
 void say(std::string_view message) { print_aside(fmt::format("histo: {}\n", printable(message))); }
 
+void say_why_no_gpu(const RunSummary& run) {
+  if (!run.why_no_gpu.empty()) say("CUDA did not start: " + run.why_no_gpu);
+}
+
 int exit_code_of(const Result& result) {
   if (result.counted == 0) return kExitNoResult;
   return result.failed.empty() ? kExitFine : kExitSomeFailed;
@@ -44,6 +49,7 @@ int present(const Summary& summary, bool as_json) {
   for (const std::string& note : summary.notes) say(note);
   say_notes("warning", result.warnings);
   say_notes("failed", result.failed);
+  for (const std::string& line : skipped_advice(result.skipped_kinds)) say(line);
   const bool any_wide = std::ranges::any_of(result.groups, &PixelFormat::is_wide, &Group::format);
   if (any_wide && result.options.bins && !result.options.range) {
     say("wide and float samples get a histogram only with --range");

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <sstream>
-
 #include "api/jobs/count.hpp"
 #include "cli/console.hpp"
 #include "cli/options.hpp"
@@ -30,7 +28,6 @@ struct CountArguments {
   CountJob job;
   bool as_json = false;
   bool profile = false;
-  std::optional<std::string> trace;
 };
 
 CountArguments parse(Arguments arguments) {
@@ -51,23 +48,20 @@ CountArguments parse(Arguments arguments) {
   add_view_options(line, parsed.job.views, parsed.as_json);
   line.flag("--profile", "Print where the time went, on stderr", parsed.profile);
   line.option("--trace", "FILE.json", "Write a timeline for Perfetto",
-              [&](Text text) { parsed.trace = text; });
+              [&](Text text) { parsed.job.trace = text; });
   add_count_options(line, parsed.job.scan.counting);
   add_run_options(line, parsed.job.scan.run);
   inputs.paths = line.parse(arguments);
-  if (parsed.trace && !has_extension(*parsed.trace, ".json")) {
-    throw UsageError("the trace's name must end in .json: " + *parsed.trace);
-  }
   if (inputs.paths.empty() && !inputs.files_from) throw UsageError("name an image, a folder or an archive");
   return parsed;
 }
 
 void say_if_cpu_stood_in(const RunOptions& asked, const Result& result) {
+  say_why_no_gpu(result.run);
   if (result.run.mode || result.counted == result.run.reused) return;
   if (!asked.mode && asked.decode != DecodeChoice::gpu) return;
-  say(fmt::format("the CPU was used, so {} had no effect{}",
-                  asked.mode ? fmt::format("--mode={}", name_of(*asked.mode)) : "--decode=gpu",
-                  asked.device == DeviceChoice::cpu ? "" : "; `histo devices` tells whether there is a GPU"));
+  say(fmt::format("the CPU was used, so {} had no effect",
+                  asked.mode ? fmt::format("--mode={}", name_of(*asked.mode)) : "--decode=gpu"));
 }
 
 }  // namespace
@@ -75,21 +69,13 @@ void say_if_cpu_stood_in(const RunOptions& asked, const Result& result) {
 int count_command(Arguments arguments) {
   CountArguments parsed = parse(arguments);
   ScanRequest& request = parsed.job.scan;
-  Timeline timeline(parsed.trace.has_value());
-  if (parsed.profile || parsed.trace) request.timeline = &timeline;
-  std::optional<OutputFile> trace;
-  if (parsed.trace) request.inputs.own_files = trace.emplace(*parsed.trace).paths();
+  Timeline timeline(parsed.job.trace.has_value());
+  if (parsed.profile || parsed.job.trace) request.timeline = &timeline;
 
   ProgressBar progress(request);
   const Summary summary = count(parsed.job);
   progress.wipe();
 
-  if (trace) {
-    std::ostringstream text;
-    write_trace(text, timeline.events());
-    trace->write(text.view());
-    trace->commit();
-  }
   say_if_cpu_stood_in(request.run, summary.result);
   if (const uint64_t dropped = summary.result.run.dropped; dropped > 0) {
     say(fmt::format("dropped {} from the store that this run did not meet", count_of(dropped, "file")));

@@ -1,3 +1,4 @@
+#include "api/jobs/merge.hpp"
 #include "api/jobs/saved.hpp"
 #include "cli/console.hpp"
 #include "cli/options.hpp"

@@ -8,6 +8,7 @@
 #include "core/count_options.hpp"
 #include "core/histogram.hpp"
 #include "core/run_options.hpp"
+#include "core/skipped_kinds.hpp"
 
 namespace histo {
 
@@ -57,6 +58,10 @@ struct Result {
   std::vector<FileNote> warnings;
   std::vector<Group> groups;  // most images first, then by format
   RunSummary run;
+  SkippedKinds skipped_kinds;
 };
+
+// By path, so that the same files give the same result in whatever order or shards they came.
+void sort_notes(Result& result);
 
 }  // namespace histo

@@ -19,6 +19,7 @@ void Tally::add_outcome(const FileRecord& record) {
       break;
     case Outcome::skipped:
       ++result_.skipped;
+      result_.skipped_kinds.add(record.path);
       break;
   }
   for (const std::string& warning : record.warnings) result_.warnings.push_back({record.path, warning});

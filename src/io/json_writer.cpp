@@ -27,6 +27,13 @@ JsonWriter& JsonWriter::key(std::string_view name) {
   return *this;
 }
 
+JsonWriter& JsonWriter::escaped_key(std::string_view bytes) {
+  string(bytes);
+  text_ += ':';
+  after_value_ = false;
+  return *this;
+}
+
 void JsonWriter::string(std::string_view bytes) { raw(as_json_string(bytes)); }
 
 void JsonWriter::integer(uint64_t value) { raw(std::to_string(value)); }

@@ -15,6 +15,7 @@ class JsonWriter {
 
   // `name` needs no escaping.
   JsonWriter& key(std::string_view name);
+  JsonWriter& escaped_key(std::string_view bytes);
   void string(std::string_view bytes);
   void integer(uint64_t value);
   void number(long double value);  // null unless finite

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+#include <list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,8 +21,12 @@ void write_all(int descriptor, std::string_view bytes, std::string_view name);
 // Without regard to case.
 bool has_extension(std::string_view path, std::string_view extension);
 
-// A file that appears whole at commit(), or not at all. A pipe or a device is written directly.
-// Every method throws Error.
+// The file that writing to `path` would reach, through any links. It need not exist.
+std::filesystem::path behind_links(const std::string& path);
+// Throws Error, which names the folder, if no file can be made beside the one that `path` leads to.
+void require_writable_folder(const std::string& path);
+
+// One of a run's Outputs. A pipe or a device is written directly. Every method throws Error.
 class OutputFile {
  public:
   explicit OutputFile(std::string path);
@@ -29,22 +35,39 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
 
   void write(std::string_view bytes);
-  void commit();
 
-  // Where the bytes lie until commit(); empty for a pipe or a device.
+  // Where the bytes lie until they are committed; empty for a pipe or a device.
   const std::string& draft_path() const { return draft_; }
-  // The names that this output takes, which a scan of their folder must pass over.
-  std::vector<std::string> paths() const { return {path_, draft_}; }
 
  private:
+  friend class Outputs;
+
   void flush();
+  void finish();
+  void replace_target();
+  void restore_target() noexcept;
   [[noreturn]] void fail() const;
 
   std::string path_;
-  std::string target_;  // `path_` with links followed
+  std::filesystem::path target_;  // `path_` with links followed
   std::string draft_;
+  bool target_existed_ = false;
+  std::string former_;  // a second name of the file that was replaced
   int descriptor_ = -1;
   std::string buffer_;
+};
+
+// The files of one run. All appear whole at commit(), or none does. Every method throws Error.
+class Outputs {
+ public:
+  // Opens it at once, so that a file that cannot be written stops a job before the work.
+  OutputFile& add(const std::string& path);
+  // The names that the files take, which a scan of their folder must pass over.
+  std::vector<std::string> paths() const;
+  void commit();
+
+ private:
+  std::list<OutputFile> files_;
 };
 
 }  // namespace histo

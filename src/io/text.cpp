@@ -16,9 +16,16 @@ size_t control_length(std::string_view utf8) {
     return character >= first && character <= last;
   };
   if (static_cast<uint8_t>(utf8.front()) < ' ' || utf8.front() == '\x7F') return 1;
-  if (within("\xC2\x80", "\xC2\x9F")) return 2;
+  if (within("\xC2\x80", "\xC2\x9F") || utf8.starts_with("\xD8\x9C")) return 2;
+  if (within("\xE2\x80\x8E", "\xE2\x80\x8F")) return 3;
   // NOLINTNEXTLINE(misc-misleading-bidirectional)
   return within("\xE2\x80\xA8", "\xE2\x80\xAE") || within("\xE2\x81\xA6", "\xE2\x81\xA9") ? 3 : 0;
+}
+
+uint32_t code_point_of(std::string_view character) {
+  uint32_t code = static_cast<uint8_t>(character.front()) & (character.size() == 1 ? 0x7F : 0x1F);
+  for (const char byte : character.substr(1)) code = code << 6 | (byte & 0x3F);
+  return code;
 }
 
 bool is_whole(long double value) {
@@ -39,7 +46,21 @@ std::string as_hex(std::string_view bytes) {
 }
 
 std::string as_json_string(std::string_view bytes) {
-  return nlohmann::json(bytes).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return with_controls_escaped(
+      nlohmann::json(bytes).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+}
+
+std::string with_controls_escaped(std::string json) {
+  const auto is_plain = [](uint8_t byte) { return byte < 0x7F; };
+  if (std::ranges::all_of(json, is_plain)) return json;
+  std::string escaped;
+  for (std::string_view rest = json; !rest.empty();) {
+    const size_t length = is_plain(rest.front()) ? 0 : control_length(rest);
+    if (length == 0) escaped += rest.front();
+    if (length > 0) escaped += fmt::format("\\u{:04x}", code_point_of(rest.substr(0, length)));
+    rest.remove_prefix(std::max<size_t>(length, 1));
+  }
+  return escaped;
 }
 
 std::string printable(std::string_view bytes) {

@@ -13,6 +13,9 @@ std::string as_utf8(std::string_view bytes);
 std::string as_hex(std::string_view bytes);
 // With its quotes.
 std::string as_json_string(std::string_view bytes);
+// JSON lets DEL, the C1 controls and those that turn the direction of text stand bare, and terminals act on
+// them. This is for JSON that does not come from as_json_string.
+std::string with_controls_escaped(std::string json);
 // On one line, with every character that a terminal would act on spelled out.
 std::string printable(std::string_view bytes);
 

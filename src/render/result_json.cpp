@@ -74,6 +74,7 @@ void write_run(JsonWriter& json, const Result& result) {
     json.key("images_per_second").real(run.seconds > 0 ? result.counted / run.seconds : 0);
     json.key("decoded_on_gpu").integer(run.decoded_on_gpu);
     json.key("reused").integer(run.reused);
+    if (!run.why_no_gpu.empty()) json.key("why_no_gpu").string(run.why_no_gpu);
   });
 }
 
@@ -86,6 +87,18 @@ void write_notes(JsonWriter& json, std::span<const FileNote> notes) {
   });
 }
 
+void write_skipped(JsonWriter& json, const Result& result) {
+  json.key("skipped").integer(result.skipped);
+  json.key("skipped_kinds").object([&] {
+    uint64_t others = result.skipped;
+    for (const auto& [extension, files] : result.skipped_kinds.extensions) {
+      json.escaped_key(extension).integer(files);
+      others -= files;
+    }
+    if (others > 0) json.key("other").integer(others);
+  });
+}
+
 std::string summary_json(const Summary& summary) {
   const Result& result = summary.result;
   std::string text;
@@ -93,7 +106,7 @@ std::string summary_json(const Summary& summary) {
   json.object([&] {
     json.key("schema").integer(kJsonSchema);
     json.key("counted").integer(result.counted);
-    json.key("skipped").integer(result.skipped);
+    write_skipped(json, result);
     write_notes(json.key("failed"), result.failed);
     write_notes(json.key("warnings"), result.warnings);
     write_groups(json, result.groups, result.options);

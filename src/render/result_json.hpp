@@ -18,5 +18,7 @@ std::string summary_json(const Summary& summary);
 void append_image_json(std::string& text, const FileRecord& record, const CountOptions& options);
 
 void write_notes(JsonWriter& json, std::span<const FileNote> notes);
+// The members `skipped` and `skipped_kinds`.
+void write_skipped(JsonWriter& json, const Result& result);
 
 }  // namespace histo

@@ -1,5 +1,6 @@
+find_package(nlohmann_json REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(TBB REQUIRED)
 
-histo_library(histo_store PUBLIC histo_io PRIVATE SQLite::SQLite3 TBB::tbb)
+histo_library(histo_store PUBLIC histo_io PRIVATE nlohmann_json::nlohmann_json SQLite::SQLite3 TBB::tbb)
 target_compile_definitions(histo_store PRIVATE XXH_INLINE_ALL)

@@ -15,11 +15,13 @@ namespace histo {
 namespace {
 
 namespace fs = std::filesystem;
+using Parts = std::span<const std::shared_ptr<Store>>;
 
 struct Row {
   std::string path;
   std::string location;  // the absolute path
   uint32_t root_length = 0;
+  uint32_t rules = 0;
   bool failed = false;
   FileStamp stamp;  // zeros for a file that was not opened
   size_t part = 0;
@@ -31,9 +33,10 @@ class Locations {
  public:
   explicit Locations(fs::path directory) : directory_(std::move(directory)) {}
 
-  std::string of(const Store::Entry& entry) {
+  std::string of(const FileTable::Entry& entry) {
     // Links below the root are files in their own right, so only the root is resolved.
-    const size_t root_length = entry.root_length > 0 ? entry.root_length : entry.path.rfind('/') + 1;
+    const size_t root_length =
+        entry.place.root_length > 0 ? entry.place.root_length : entry.path.rfind('/') + 1;
     const auto [root, is_new] = roots_.try_emplace(std::string(entry.path.substr(0, root_length)));
     if (is_new) {
       const fs::path written = directory_ / root->first;
@@ -49,41 +52,52 @@ class Locations {
   std::map<std::string, std::string> roots_;
 };
 
-// Of two runs that met one version, the one that could read it comes out higher.
-auto age_rank(const Row& row) { return std::tuple(row.stamp.changed_ns, row.stamp.modified_ns, !row.failed); }
+// Of two runs that met one version, the one with the later rules comes out higher, and then the one that
+// could read it.
+auto age_rank(const Row& row) {
+  return std::tuple(row.stamp.changed_ns, row.stamp.modified_ns, row.rules, !row.failed);
+}
+
+bool is_older(Parts parts, const Row& a, const Row& b) {
+  if (age_rank(a) != age_rank(b) || a.stamp.companions == b.stamp.companions)
+    return age_rank(a) < age_rank(b);
+  // Only a sidecar has changed, and a digest does not say which came first.
+  return fs::last_write_time(parts[a.part]->name()) < fs::last_write_time(parts[b.part]->name());
+}
 
 // What a copy keeps.
 auto size_and_date(const Row& row) { return std::pair(row.stamp.size, row.stamp.modified_ns); }
 
-std::optional<ContentHash> hash_in(Store& part, const Row& row) {
-  return part.fetch(row.id).value().record.content_hash;
-}
+std::string hash_in(Store& part, const Row& row) { return part.files().read(row.id).hash; }
 
 // Of each run of rows that are one file, keeps those of one part: a run may itself have named a file twice.
 template <typename SameFile>
-void drop_repeats(std::vector<Row>& rows, const SameFile& same_file) {
+void drop_repeats(Parts parts, std::vector<Row>& rows, const SameFile& same_file) {
   constexpr int64_t kDropped = std::numeric_limits<int64_t>::min();
   for (auto first = rows.begin(); first != rows.end();) {
     const auto last =
         std::find_if(first, rows.end(), [&](const Row& row) { return !same_file(*first, row); });
-    const size_t part = std::ranges::max_element(first, last, {}, age_rank)->part;
+    const size_t part = std::max_element(first, last, [&](const Row& a, const Row& b) {
+                          return is_older(parts, a, b);
+                        })->part;
     for (; first != last; ++first) {
-      if (first->part != part) first->id = kDropped;
+      if (first->part == part) continue;
+      parts[first->part]->files().read(first->id);  // throws if it was damage that made it look a repeat
+      first->id = kDropped;
     }
   }
   std::erase_if(rows, [](const Row& row) { return row.id == kDropped; });
 }
 
 // Whether most images of one part are in the other, with the same path below the root and the same bytes.
-bool hold_one_dataset(std::span<const std::unique_ptr<Store>> parts, std::span<const Row> rows, size_t a,
-                      size_t b) {
+bool hold_one_dataset(Parts parts, std::span<const Row> rows, size_t a, size_t b) {
   const auto images_of = [&](size_t part) {
-    std::set<std::pair<std::string_view, ContentHash>> images;
+    std::set<std::pair<std::string_view, std::string>> images;
     for (const Row& row : rows) {
       if (row.part != part) continue;
       const size_t root_length = row.root_length > 0 ? row.root_length : row.path.rfind('/') + 1;
-      if (const auto hash = hash_in(*parts[part], row))
-        images.emplace(std::string_view(row.path).substr(root_length), *hash);
+      if (std::string hash = hash_in(*parts[part], row); !hash.empty())
+        images.emplace(std::string_view(row.path).substr(root_length), std::move(hash));
     }
     return images;
   };
@@ -94,7 +108,7 @@ bool hold_one_dataset(std::span<const std::unique_ptr<Store>> parts, std::span<c
 }
 
 // A task that is tried again on another node may find the dataset under another path.
-void refuse_repeated_shards(std::span<const std::unique_ptr<Store>> parts, std::span<const Row> rows) {
+void refuse_repeated_shards(Parts parts, std::span<const Row> rows) {
   for (size_t b = 1; b < parts.size(); ++b) {
     const StoreSettings& later = parts[b]->settings();
     for (size_t a = 0; a < b && later.shard_count > 1; ++a) {
@@ -108,7 +122,7 @@ void refuse_repeated_shards(std::span<const std::unique_ptr<Store>> parts, std::
   }
 }
 
-StoreSettings joint_settings(std::span<const std::unique_ptr<Store>> parts) {
+StoreSettings joint_settings(Parts parts) {
   const StoreSettings& first = parts.front()->settings();
   StoreSettings joint{
       .options = first.options, .limits = first.limits, .directory = first.directory, .complete = true};
@@ -121,24 +135,24 @@ StoreSettings joint_settings(std::span<const std::unique_ptr<Store>> parts) {
 
 }  // namespace
 
-uint64_t merge_stores(std::span<const std::unique_ptr<Store>> parts, Store& into,
-                      const std::atomic<bool>* cancel) {
+uint64_t merge_stores(Parts parts, Store& into, const std::atomic<bool>* cancel) {
   std::vector<Row> rows;
   for (size_t part = 0; part < parts.size(); ++part) {
     Locations locations(parts[part]->settings().directory);
-    parts[part]->visit_entries([&](const Store::Entry& entry) {
-      rows.push_back({std::string(entry.path), locations.of(entry), entry.root_length,
-                      entry.outcome == Outcome::failed, entry.stamp.value_or(FileStamp{}), part, entry.id});
+    parts[part]->files().visit_entries([&](const FileTable::Entry& entry) {
+      rows.push_back({std::string(entry.path), locations.of(entry), entry.place.root_length,
+                      entry.place.rules, entry.outcome == Outcome::failed, entry.stamp.value_or(FileStamp{}),
+                      part, entry.id});
     });
   }
   const size_t found = rows.size();
   std::ranges::stable_sort(rows, {}, &Row::location);
-  drop_repeats(rows, [](const Row& a, const Row& b) { return a.location == b.location; });
+  drop_repeats(parts, rows, [](const Row& a, const Row& b) { return a.location == b.location; });
   // The same relative path under another mount point.
   std::ranges::stable_sort(rows, [](const Row& a, const Row& b) {
     return a.path == b.path ? size_and_date(a) < size_and_date(b) : comes_before(a.path, b.path);
   });
-  drop_repeats(rows, [&](const Row& a, const Row& b) {
+  drop_repeats(parts, rows, [&](const Row& a, const Row& b) {
     return &a == &b || (a.path == b.path && size_and_date(a) == size_and_date(b) &&
                         hash_in(*parts[a.part], a) == hash_in(*parts[b.part], b));
   });
@@ -147,7 +161,7 @@ uint64_t merge_stores(std::span<const std::unique_ptr<Store>> parts, Store& into
   int64_t position = 0;
   for (const Row& row : rows) {
     if (cancel != nullptr && *cancel) throw Cancelled();
-    into.insert(position++, parts[row.part]->fetch(row.id, Store::Columns::all).value());
+    into.files().insert(position++, parts[row.part]->files().read(row.id));
   }
   into.set_settings(joint_settings(parts));
   into.commit();

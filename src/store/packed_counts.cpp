@@ -74,6 +74,7 @@ class Unpacker {
     uint64_t key = 0;
     uint64_t count = 0;
     const uint8_t* at = next_;  // a copy that can stay in a register
+    bool has_stray_mark = false;
     for (Bin& bin : bins) {
       uint64_t code = 0;
       if (end_ - at >= 2 && at[0] != kGapMark && (at[0] & at[1] & 0x80) == 0) [[likely]] {
@@ -88,11 +89,12 @@ class Unpacker {
         }
         at = next_;
       }
+      has_stray_mark |= code == kGapMark;
       count += unzigzag(code - 1);
       bin = {static_cast<uint32_t>(key++), count};
     }
     next_ = at;
-    sound_ &= key <= keys;
+    sound_ &= key <= keys && !has_stray_mark;
     return bins;
   }
 

@@ -39,14 +39,14 @@ class TallySink : public RecordSink {
 
 void replay_records(Store& store, std::span<RecordSink* const> sinks, const std::atomic<bool>* cancel) {
   using Token = std::shared_ptr<Batch>;
-  const std::vector<int64_t> ids = store.ids_in_input_order();
+  const std::vector<int64_t> ids = store.files().ids_in_input_order();
   auto next = ids.begin();
   const auto fetch = [&](tbb::flow_control& control) {
     if (cancel != nullptr && *cancel) throw Cancelled();
     if (next == ids.end()) control.stop();
     Token batch = std::make_shared<Batch>();
     for (size_t bytes = 0; next != ids.end() && bytes < kBatchBytes; ++next) {
-      bytes += sizeof(StoredFile) + batch->files.emplace_back(store.fetch(*next).value()).counts.size();
+      bytes += sizeof(StoredFile) + batch->files.emplace_back(store.files().read(*next)).counts.size();
     }
     return batch;
   };

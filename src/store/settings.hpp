@@ -1,6 +1,9 @@
 #pragma once
 
+// The table `settings`, and the schema's version.
+
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "core/count_options.hpp"
@@ -19,11 +22,18 @@ struct StoreSettings {
   bool complete = false;  // the last run reached its end
 };
 
-Limits wider_of(const Limits& a, const Limits& b);
-// The options as they would be typed.
-std::string as_flags(const CountOptions& options);
+struct SavedSettings {
+  StoreSettings settings;
+  std::optional<uint64_t> files_checksum;  // unset in version 1
+};
 
-StoreSettings read_settings(sql::Database& database);
-void write_settings(sql::Database& database, const StoreSettings& settings);
+Limits wider_of(const Limits& a, const Limits& b);
+
+// As version 1 has them.
+void create_settings(sql::Database& database);
+// Throws Error if they are damaged, or from a newer histo.
+SavedSettings read_settings(sql::Database& database);
+// In the current version, whichever was there.
+void write_settings(sql::Database& database, const SavedSettings& saved);
 
 }  // namespace histo

@@ -9,25 +9,16 @@
 #include "io/text.hpp"
 
 namespace histo::sql {
-namespace {
-
-// Long enough for a killed writer's locks to go, short enough to refuse a live one promptly.
-constexpr int kBusyMilliseconds = 500;
-
-}  // namespace
 
 void Database::Close::operator()(sqlite3* handle) const { sqlite3_close_v2(handle); }
 
-Database::Database(const std::string& path, std::string name, bool may_create) : name_(std::move(name)) {
-  // With "./", names such as ":memory:" and "file:x" are plain files.
-  const std::string file = path.empty() || path.starts_with('/') ? path : "./" + path;
+Database::Database(const std::string& path, std::string name) : name_(std::move(name)) {
   // Readers too ask to write, as they must roll back what a killed run left. SQLite settles for less.
-  const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (may_create ? SQLITE_OPEN_CREATE : 0);
   sqlite3* handle = nullptr;
-  const int status = sqlite3_open_v2(file.c_str(), &handle, flags, nullptr);
+  const int status =
+      sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, "unix-none");
   handle_.reset(handle);
   check(status);
-  sqlite3_busy_timeout(handle, kBusyMilliseconds);
 }
 
 void Database::execute(const std::string& statements) {
@@ -39,11 +30,21 @@ int64_t Database::integer(const std::string& query) {
   return statement.step() ? statement.integer(0) : 0;
 }
 
+int64_t Database::rows_changed() const { return sqlite3_total_changes(handle_.get()); }
+
+void Database::require_sound_pages() {
+  Statement verdict(*this, "PRAGMA quick_check(1)");
+  if (!verdict.step() || verdict.bytes(0) != "ok") refuse_as_beyond_mending("its pages do not fit together");
+}
+
+void Database::refuse_as_beyond_mending(std::string_view what) const {
+  throw Error(fmt::format("{} is damaged ({}): remove it and count again", name_, what));
+}
+
 void Database::check(int status) const {
   if (status == SQLITE_OK) return;
-  if (status == SQLITE_BUSY)
-    throw Error(name_ + " is in use by another process: try again when that has ended");
   std::string reason = sqlite3_errmsg(handle_.get());
+  if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB) refuse_as_beyond_mending(reason);
   const int cause = sqlite3_system_errno(handle_.get());
   if ((status == SQLITE_IOERR || status == SQLITE_CANTOPEN) && cause != 0) {
     reason += fmt::format(" ({})", std::generic_category().message(cause));

@@ -23,15 +23,21 @@ struct Name {
   std::string_view bytes;
 };
 
-// For one thread at a time.
+// For one thread at a time. It takes no lock: see StoreLock.
 class Database {
  public:
-  // An empty path makes a temporary database. Messages call it `name`.
-  Database(const std::string& path, std::string name, bool may_create);
+  // `path` is absolute and exists, or is empty for a temporary database. Messages call it `name`.
+  Database(const std::string& path, std::string name);
 
   void execute(const std::string& statements);
   int64_t integer(const std::string& query);
   const std::string& name() const { return name_; }
+  // Differs after any row has been inserted, updated or deleted.
+  int64_t rows_changed() const;
+
+  // Reads the whole file.
+  void require_sound_pages();
+  [[noreturn]] void refuse_as_beyond_mending(std::string_view what) const;
 
  private:
   friend class Statement;

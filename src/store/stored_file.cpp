@@ -1,43 +1,104 @@
 #include "store/stored_file.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "core/statistics.hpp"
 #include "io/json_writer.hpp"
+#include "store/checksum.hpp"
 #include "store/packed_counts.hpp"
 
 namespace histo {
+namespace {
 
-StoredFile pack(const FileRecord& record) {
-  StoredFile file{{.path = record.path,
-                   .root_length = record.root_length,
-                   .outcome = record.outcome,
-                   .reason = record.reason,
-                   .warnings = record.warnings,
-                   .image = record.image,
-                   .stamp = record.stamp,
-                   .content_hash = record.content_hash}};
-  if (record.outcome != Outcome::counted) return file;
-  file.counts = pack_counts(record.image.format, record.channels);
-  std::vector<Statistics> channels;
-  for (const ChannelCounts& channel : record.channels) {
-    channels.push_back(statistics_of(record.image.format, channel));
+std::string bytes_of(const ContentHash& hash) {
+  std::string bytes(sizeof hash, '\0');
+  for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<char>(hash[1 - i / 8] >> (56 - i % 8 * 8));
+  return bytes;
+}
+
+std::optional<ContentHash> hash_in(std::string_view bytes) {
+  ContentHash hash{};
+  if (bytes.size() != sizeof hash) return std::nullopt;
+  for (size_t i = 0; i < bytes.size(); ++i)
+    hash[1 - i / 8] = hash[1 - i / 8] << 8 | static_cast<uint8_t>(bytes[i]);
+  return hash;
+}
+
+std::vector<std::string> lines_in(std::string_view text) {
+  std::vector<std::string> lines;
+  while (!text.empty()) {
+    lines.emplace_back(text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(lines.back().size() + 1, text.size()));
   }
+  return lines;
+}
+
+// Parsing a name costs more than reading the row, and the next row is likely to have the same.
+std::optional<PixelFormat> format_named(const std::string& name) {
+  thread_local std::pair<std::string, std::optional<PixelFormat>> last;
+  if (name != last.first) last = {name, PixelFormat::parse(name)};
+  return last.second;
+}
+
+void pack_image(const FileRecord& record, StoredFile& file) {
+  const ImageInfo& image = record.image;
+  file.format = image.format.name();
+  file.width = image.width;
+  file.height = image.height;
+  file.pages = image.pages;
+  file.counts = pack_counts(image.format, record.channels);
+  std::vector<Statistics> channels;
+  for (const ChannelCounts& channel : record.channels)
+    channels.push_back(statistics_of(image.format, channel));
   const auto write = [&](std::string& text, double Statistics::*member) {
     JsonWriter json(text);
     json.array(channels, [&](const Statistics& s) { s.count > 0 ? json.real(s.*member) : json.null(); });
   };
   write(file.means, &Statistics::mean);
   write(file.stds, &Statistics::std);
+}
+
+}  // namespace
+
+uint64_t checksum_of(const StoredFile& file) {
+  const FileStamp stamp = file.stamp.value_or(FileStamp{});
+  return checksum_of<9>(
+      {static_cast<uint64_t>(file.outcome), file.stamp.has_value(), stamp.size,
+       static_cast<uint64_t>(stamp.modified_ns), static_cast<uint64_t>(stamp.changed_ns), stamp.companions,
+       file.width, file.height, file.pages},
+      {file.path, file.reason, file.warnings, file.hash, file.format, file.means, file.stds, file.counts});
+}
+
+StoredFile pack(const FileRecord& record) {
+  StoredFile file{.root_length = record.root_length,
+                  .path = record.path,
+                  .outcome = record.outcome,
+                  .stamp = record.stamp,
+                  .reason = record.reason,
+                  .warnings = fmt::to_string(fmt::join(record.warnings, "\n")),
+                  .hash = record.content_hash ? bytes_of(*record.content_hash) : ""};
+  if (record.outcome == Outcome::counted) pack_image(record, file);
+  file.checksum = checksum_of(file);
   return file;
 }
 
 std::optional<FileRecord> unpack(StoredFile file) {
-  if (file.record.outcome == Outcome::counted) {
-    auto channels = unpack_counts(file.record.image.format, file.counts);
-    if (!channels) return std::nullopt;
-    file.record.channels = std::move(*channels);
-  }
-  file.record.reused = true;
-  return std::move(file.record);
+  FileRecord record{.path = std::move(file.path),
+                    .root_length = file.root_length,
+                    .outcome = file.outcome,
+                    .reason = std::move(file.reason),
+                    .warnings = lines_in(file.warnings),
+                    .stamp = file.stamp,
+                    .content_hash = hash_in(file.hash),
+                    .reused = true};
+  if (record.outcome != Outcome::counted) return record;
+  const auto format = format_named(file.format);
+  auto channels = format ? unpack_counts(*format, file.counts) : std::nullopt;
+  if (!channels) return std::nullopt;
+  record.image = {.format = *format, .width = file.width, .height = file.height, .pages = file.pages};
+  record.channels = std::move(*channels);
+  return record;
 }
 
 }  // namespace histo

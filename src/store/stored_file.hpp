@@ -3,17 +3,36 @@
 #include <string>
 
 #include "core/file_record.hpp"
+#include "store/rules.hpp"
 
 namespace histo {
 
 // A file's record as the store holds it. Packing and unpacking are the costly part, and need no store.
 struct StoredFile {
-  FileRecord record;   // without `channels`
-  std::string counts;  // the channels, packed
-  // JSON arrays with a number a channel, for people's queries.
-  std::string means;
+  // These two change while the file does not, so `checksum` leaves them to that of the whole table.
+  uint32_t root_length = 0;
+  uint32_t rules = kCurrentRules;
+
+  std::string path;
+  Outcome outcome = Outcome::skipped;
+  std::optional<FileStamp> stamp;
+  std::string reason;
+  std::string warnings;  // one a line
+  std::string hash;      // highest byte first, as xxhsum prints it
+  // Of a counted image:
+  std::string format;
+  uint32_t width = 0;
+  uint32_t height = 0;
+  uint32_t pages = 0;
+  std::string means;  // this and the next are JSON arrays with a number a channel, for people's queries
   std::string stds;
+  std::string counts;
+
+  uint64_t checksum = 0;
 };
+
+// What `file.checksum` should be.
+uint64_t checksum_of(const StoredFile& file);
 
 StoredFile pack(const FileRecord& record);
 // Nothing if the counts are damaged.

@@ -43,15 +43,16 @@ std::vector<StoreUpdate::Known> StoreUpdate::known_in(Store& store, const StoreS
   // From another folder, a relative path may be another file of the same size and date.
   const bool moved = now.directory != store.settings().directory;
   std::vector<Known> known;
-  store.visit_entries([&](const Store::Entry& entry) {
+  store.files().visit_remains([&](const FileTable::Entry& entry) {
     // A failure may be due to a limit, a permission or a missing module, so it is always tried again.
     const bool reusable = entry.stamp && entry.outcome != Outcome::failed && !stricter &&
                           (!moved || entry.path.starts_with('/'));
-    known.push_back({hash_of(entry.path), entry.stamp.value_or(FileStamp{}), entry.id, entry.position,
-                     entry.root_length, reusable});
+    known.push_back(
+        {hash_of(entry.path), entry.stamp.value_or(FileStamp{}), entry.id, entry.place, reusable});
   });
   std::ranges::sort(known, [](const Known& a, const Known& b) {
-    return std::tie(a.path[0], a.path[1], a.position) < std::tie(b.path[0], b.path[1], b.position);
+    return std::tie(a.path[0], a.path[1], a.place.position) <
+           std::tie(b.path[0], b.path[1], b.place.position);
   });
   return known;
 }
@@ -69,7 +70,7 @@ bool StoreUpdate::recall(FileRecord& record) {
     if (!known.reusable || known.stamp != record.stamp) continue;
     auto file = writer_.fetch(known.id);
     auto stored = file ? unpack(std::move(*file)) : std::nullopt;
-    if (!stored) continue;
+    if (!stored || stored->path != record.path || !still_holds(*stored, known.place.rules)) continue;
     stored->root_length = record.root_length;
     record = std::move(*stored);
     return true;
@@ -82,12 +83,20 @@ std::function<void()> StoreUpdate::prepare(std::span<const FileRecord> records) 
   std::vector<std::optional<StoredFile>> packed(records.size());
   for (size_t i = 0; i < records.size(); ++i) {
     known[i] = known_as(records[i].path);
-    if (!records[i].reused) packed[i] = pack(records[i]);
+    // Of several rows, recall() has verified only one.
+    if (!records[i].reused || known[i].size() > 1) packed[i] = pack(records[i]);
   }
   return [this, records, known = std::move(known), packed = std::move(packed)]() mutable {
     for (size_t i = 0; i < records.size(); ++i) add(records[i], known[i], std::move(packed[i]));
     if (may_write_) writer_.send(std::exchange(changes_, {}));
   };
+}
+
+bool StoreUpdate::holds(const Known& row, const FileRecord& record, const std::optional<StoredFile>& packed) {
+  if (!packed) return true;  // it was recalled from that row
+  if (row.stamp != record.stamp.value_or(FileStamp{})) return false;
+  const std::optional<StoredFile> held = writer_.fetch(row.id);
+  return held && held->checksum == packed->checksum;
 }
 
 void StoreUpdate::add(const FileRecord& record, std::span<Known> known, std::optional<StoredFile> packed) {
@@ -97,10 +106,9 @@ void StoreUpdate::add(const FileRecord& record, std::span<Known> known, std::opt
   const auto row = std::ranges::partition_point(known, &Known::settled);
   if (row != known.end()) {
     row->settled = true;
-    if (record.reused && row->reusable && row->stamp == record.stamp) {
-      if (row->position != position || row->root_length != record.root_length) {
-        changes_.moves.push_back({row->id, position, record.root_length});
-      }
+    if (holds(*row, record, packed)) {
+      const FileTable::Place place{position, record.root_length};
+      if (row->place != place) changes_.moves.push_back({row->id, place});
       return;
     }
     changes_.removals.push_back(row->id);

@@ -31,8 +31,7 @@ class StoreUpdate : public RecordSink, public RecordCache {
     PathHash path;
     FileStamp stamp;
     int64_t id = 0;
-    int64_t position = 0;
-    uint32_t root_length = 0;
+    FileTable::Place place;
     bool reusable = false;
     bool settled = false;  // kept or removed; only the in-order stage touches this
   };
@@ -40,6 +39,7 @@ class StoreUpdate : public RecordSink, public RecordCache {
   static PathHash hash_of(std::string_view path);
   static std::vector<Known> known_in(Store& store, const StoreSettings& now);
   std::span<Known> known_as(std::string_view path);
+  bool holds(const Known& row, const FileRecord& record, const std::optional<StoredFile>& packed);
   void add(const FileRecord& record, std::span<Known> known, std::optional<StoredFile> packed);
 
   StoreSettings settings_;

@@ -58,7 +58,7 @@ std::optional<StoredFile> StoreWriter::fetch(int64_t id) {
     lock = std::unique_lock(store_mutex_, std::try_to_lock);
   }
   if (!lock) lock.lock();
-  return store_.fetch(id);
+  return store_.files().read_if_whole(id);
 }
 
 void StoreWriter::write_until_stopped() {
@@ -85,9 +85,9 @@ void StoreWriter::write_until_stopped() {
 void StoreWriter::apply(const StoreChanges& changes) {
   const std::lock_guard lock(store_mutex_);
   if (changes.settings) store_.set_settings(*changes.settings);
-  for (const int64_t id : changes.removals) store_.remove(id);
-  for (const auto& move : changes.moves) store_.move(move.id, move.position, move.root_length);
-  for (const auto& insert : changes.inserts) store_.insert(insert.position, insert.file);
+  for (const int64_t id : changes.removals) store_.files().remove(id);
+  for (const auto& move : changes.moves) store_.files().move(move.id, move.place);
+  for (const auto& insert : changes.inserts) store_.files().insert(insert.position, insert.file);
 }
 
 void StoreWriter::stop() {

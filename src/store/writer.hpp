@@ -14,8 +14,7 @@ namespace histo {
 struct StoreChanges {
   struct Move {
     int64_t id = 0;
-    int64_t position = 0;
-    uint32_t root_length = 0;
+    FileTable::Place place;
   };
   struct Insert {
     int64_t position = 0;
@@ -42,7 +41,7 @@ class StoreWriter {
   void send(StoreChanges changes);
   // Commits all, or throws.
   void finish();
-  // From any thread.
+  // From any thread. Nothing if the row has gone or is damaged.
   std::optional<StoredFile> fetch(int64_t id);
 
  private:

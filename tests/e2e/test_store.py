@@ -1,26 +1,17 @@
 """-o, show and merge."""
 
-import contextlib
 import json
 import os
 import resource
 import shutil
 import signal
-import sqlite3
 import tarfile
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
 import tifffile
-
-FIXTURES = Path(__file__).parent / "fixtures"
-
-
-def query(path, text):
-    with contextlib.closing(sqlite3.connect(path)) as database, database:
-        return database.execute(text).fetchall()
+from store_files import query
 
 
 @pytest.fixture
@@ -90,29 +81,11 @@ def test_the_schema_can_be_queried(histo, save, tmp_path):
     ) == [("a.png", "counted", "gray8", 4, 1.0, bytes([0, 2, 7, 0, 3, 4]))]
 
 
-def test_a_store_of_version_1_still_opens(histo, tmp_path):
-    with contextlib.closing(sqlite3.connect(tmp_path / "old.db")) as database:
-        database.executescript((FIXTURES / "store_v1.sql").read_text())
-    result = histo.json("show", "old.db", code=3)
-    assert (result["counted"], result["skipped"], len(result["failed"])) == (4, 1, 1)
-    found = {
-        group["format"]: [
-            [c[key] for key in ("count", "ignored", "min", "max", "mean")] for c in group["channels"]
-        ]
-        for group in result["groups"]
-    }
-    assert found == {
-        "rgb8": [[800, 0, 255, 255, 255], [800, 0, 0, 10, 5], [0, 800, None, None, None]],
-        "gray16": [[2, 0, 1000, 60000, 30500]],
-        "bands1-f32": [[2, 1, 1, 3, 2]],
-    }
-
-
 def test_refusals_leave_the_file_untouched(histo, save, tmp_path):
     save("a.png")
     for name in ("other.db", "newer.db"):
         histo.run("a.png", "-o", name, "--ignore=0")
-    query(tmp_path / "newer.db", "PRAGMA user_version = 2")
+    query(tmp_path / "newer.db", "PRAGMA user_version = 3")
     query(tmp_path / "foreign.db", "CREATE TABLE mine (x)")
     for name, reason in [
         ("other.db", "--ignore=0"),

@@ -6,10 +6,12 @@
 #include <chrono>
 #include <cmath>
 #include <filesystem>
+#include <sstream>
 
 #include "core/even_bins.hpp"
 #include "dataset/names.hpp"
 #include "dataset/overlap.hpp"
+#include "render/profile.hpp"
 #include "store/update.hpp"
 
 namespace histo {
@@ -19,10 +21,9 @@ namespace fs = std::filesystem;
 
 Result scan_and_save(const std::string& path, ScanRequest request) {
   const auto start = std::chrono::steady_clock::now();
-  const bool existed = fs::exists(fs::symlink_status(path));
-  auto store = Store::open_to_write(path, request.counting, path);
-  // A scan that opened the store as one of its files would also, on closing it, give up the lock.
-  const std::string target = fs::canonical(path);
+  const bool existed = fs::exists(path);
+  auto store = Store::open_to_write(path, request.counting);
+  const std::string target = behind_links(path);
   request.inputs.own_files.insert(request.inputs.own_files.end(), {path, target, target + "-journal"});
   try {
     Result result = scan_into(*store, std::move(request));
@@ -30,9 +31,17 @@ Result scan_and_save(const std::string& path, ScanRequest request) {
     result.run.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     return result;
   } catch (const Error&) {
-    if (std::error_code ignored; !existed && store->is_empty()) fs::remove(path, ignored);
+    if (std::error_code ignored; !existed && store->files().is_empty()) fs::remove(target, ignored);
     throw;
   }
+}
+
+OutputFile* open_trace(const CountJob& job, Outputs& outputs) {
+  if (!job.trace) return nullptr;
+  if (!has_extension(*job.trace, ".json"))
+    throw UsageError("the trace's name must end in .json: " + *job.trace);
+  refuse_store_as_output(*job.trace);
+  return &outputs.add(*job.trace);
 }
 
 }  // namespace
@@ -49,7 +58,7 @@ Result scan_into(Store& store, ScanRequest request) {
   const Shard shard = request.inputs.shard;
   // Going on would drop the other shard's files. The likely cause is one store's name for a whole job array.
   if (const StoreSettings& held = store.settings();
-      !store.is_empty() && shard.count > 1 &&
+      !store.files().is_empty() && shard.count > 1 &&
       (held.shard_index != shard.index || held.shard_count != shard.count)) {
     throw Error(fmt::format("{} holds shard {}/{}: give each shard a store of its own", store.name(),
                             held.shard_index, held.shard_count));
@@ -68,15 +77,21 @@ Summary count(CountJob job) {
   request.counting = checked(request.counting);
   OpenViews views(job.views, request.counting);
   std::ranges::copy(views.sinks(), std::back_inserter(request.sinks));
-  std::ranges::copy(views.paths(), std::back_inserter(request.inputs.own_files));
-  if (job.store && is_among(*job.store, request.inputs.own_files)) {
+  OutputFile* trace = open_trace(job, views.outputs());
+  std::ranges::copy(views.outputs().paths(), std::back_inserter(request.inputs.own_files));
+  if (job.store && is_among(behind_links(*job.store), request.inputs.own_files)) {
     throw UsageError(*job.store + " is named both as the store and as another output");
   }
-  Summary summary = views.finish(job.store ? scan_and_save(*job.store, request) : scan(request));
+  Summary summary = views.finish(job.store ? scan_and_save(*job.store, request) : scan(request), [&] {
+    if (trace == nullptr) return;
+    std::ostringstream text;
+    write_trace(text, request.timeline->events());
+    trace->write(text.view());
+  });
   if (auto overlap = overlap_among(request.inputs.paths)) summary.notes.push_back(std::move(*overlap));
   if (const auto& paths = request.inputs.paths; summary.result.counted == 0 &&
                                                 summary.result.failed.empty() && paths.size() == 1 &&
-                                                Store::is_database(paths[0])) {
+                                                StoreLock::is_database(paths[0])) {
     summary.notes.push_back(paths[0] + " is no dataset: `histo show` and histo.load read a store");
   }
   return summary;

@@ -14,6 +14,7 @@ struct CountJob {
   ScanRequest scan;  // its sinks, if any, get every record too
   Views views;
   std::optional<std::string> store;  // to save to, or to bring up to date
+  std::optional<std::string> trace;  // a .json file, for the events of `scan.timeline`
 };
 
 // Counts a dataset and writes the job's files. Throws Error, and then leaves no half-written file; the store

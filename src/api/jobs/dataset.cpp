@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "api/jobs/count.hpp"
 #include "api/jobs/saved.hpp"
+#include "core/option_text.hpp"
 #include "render/result_table.hpp"
 
 namespace histo {
@@ -13,7 +15,10 @@ namespace {
 
 // Bins only change how counts are shown.
 bool count_alike(const CountOptions& a, const CountOptions& b) {
-  return a.color == b.color && a.ignore == b.ignore && a.keep_nodata == b.keep_nodata;
+  return std::ranges::all_of(option_table(), [&](const Option& option) {
+    return !option.changes_counts() || option.topic == OptionTopic::bins ||
+           option.texts(a) == option.texts(b);
+  });
 }
 
 }  // namespace
@@ -24,27 +29,29 @@ std::vector<Dataset> open_datasets(std::span<const std::string> paths, ScanReque
   std::vector<Dataset> datasets(paths.size());
   for (size_t i = 0; i < paths.size(); ++i) {
     if (!std::filesystem::exists(paths[i])) throw Error(paths[i] + ": No such file or directory");
-    if (!Store::is_database(paths[i])) continue;
+    if (!StoreLock::is_database(paths[i])) continue;
     datasets[i].store = open_saved(paths[i], datasets[i].notes);
     note_if_shard(*datasets[i].store, datasets[i].notes);
     request.inputs.own_files.push_back(paths[i]);
     const CountOptions& options = datasets[i].store->settings().options;
     if (options_are_set && !count_alike(options, request.counting)) {
       throw Error(fmt::format("{} was made with other counting options ({}, not {})", paths[i],
-                              as_flags(options), as_flags(request.counting)));
+                              typed_flags(options), typed_flags(request.counting)));
     }
     request.counting = options;
     options_are_set = true;
   }
   for (size_t i = 0; i < paths.size(); ++i) {
     Dataset& dataset = datasets[i];
+    std::string why_no_gpu;
     if (!dataset.store) {
-      dataset.store = Store::open_to_write("", request.counting, "the temporary store in $TMPDIR");
+      dataset.store = Store::create_draft("", "the temporary store in $TMPDIR", request.counting);
       request.inputs.paths = {paths[i]};
-      scan_into(*dataset.store, request);
+      why_no_gpu = scan_into(*dataset.store, request).run.why_no_gpu;
     }
     dataset.survey = survey_of(*dataset.store, request.cancel);
     dataset.survey.name = paths[i];
+    dataset.survey.result.run.why_no_gpu = why_no_gpu;
   }
   return datasets;
 }

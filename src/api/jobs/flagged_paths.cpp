@@ -53,7 +53,7 @@ class Collector {
   }
 
   void add_failures(Store& store) {
-    store.visit_entries([this](const Store::Entry& entry) {
+    store.files().visit_entries([this](const FileTable::Entry& entry) {
       if (entry.outcome != Outcome::failed) return;
       add(locate(std::string(entry.path), [&](const std::string& path) {
         const std::optional<OpenInput> file = opened(path);

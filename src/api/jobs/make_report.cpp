@@ -1,6 +1,7 @@
 #include "api/jobs/make_report.hpp"
 
 #include "api/jobs/thumbnails.hpp"
+#include "api/jobs/views.hpp"
 #include "io/output_file.hpp"
 
 namespace histo {
@@ -11,8 +12,10 @@ std::vector<Dataset> make_report(std::span<const std::string> paths, const std::
   if (!has_extension(output, ".html") && !has_extension(output, ".htm")) {
     throw UsageError("the report's name must end in .html: " + output);
   }
-  OutputFile file(output);
-  request.inputs.own_files = file.paths();
+  refuse_store_as_output(output);
+  Outputs outputs;
+  OutputFile& file = outputs.add(output);
+  request.inputs.own_files = outputs.paths();
   std::vector<Dataset> datasets = open_datasets(paths, request);
   std::vector<Audit> audits;
   Thumbnails thumbnails;
@@ -22,7 +25,7 @@ std::vector<Dataset> make_report(std::span<const std::string> paths, const std::
     thumbnails.merge(thumbnails_for(audits.back(), request.cancel));
   }
   file.write(report_html(audits, thumbnails));
-  file.commit();
+  outputs.commit();
   return datasets;
 }
 

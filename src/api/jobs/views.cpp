@@ -1,9 +1,7 @@
 #include "api/jobs/views.hpp"
 
-#include <algorithm>
-
-#include "core/path_order.hpp"
 #include "render/chart/histogram.hpp"
+#include "store/lock.hpp"
 
 namespace histo {
 
@@ -11,8 +9,11 @@ OpenViews::OpenViews(const Views& views, const CountOptions& options) {
   if (views.plot && !has_extension(*views.plot, ".svg")) {
     throw UsageError("the plot's name must end in .svg: " + *views.plot);
   }
-  if (views.per_image) per_image_ = PerImageFile::open(*views.per_image, options);
-  if (views.plot) plot_.emplace(*views.plot);
+  for (const auto& path : {views.per_image, views.plot}) {
+    if (path) refuse_store_as_output(*path);
+  }
+  if (views.per_image) per_image_ = PerImageFile::open(outputs_, *views.per_image, options);
+  if (views.plot) plot_ = &outputs_.add(*views.plot);
   if (views.by_folder) by_folder_.emplace();
 }
 
@@ -23,25 +24,21 @@ std::vector<RecordSink*> OpenViews::sinks() {
   return sinks;
 }
 
-std::vector<std::string> OpenViews::paths() const {
-  std::vector<std::string> paths;
-  if (per_image_) paths = per_image_->file().paths();
-  if (plot_) std::ranges::copy(plot_->paths(), std::back_inserter(paths));
-  return paths;
-}
-
-Summary OpenViews::finish(Result result) {
-  // So that the same files give the same result, in whatever order or shards they came.
-  std::ranges::stable_sort(result.failed, comes_before, &FileNote::path);
-  std::ranges::stable_sort(result.warnings, comes_before, &FileNote::path);
+Summary OpenViews::finish(Result result, const std::function<void()>& last_step) {
+  sort_notes(result);
   if (result.counted > 0) {
-    if (plot_) plot_->write(chart::draw_result(result).markup);
-    if (per_image_) per_image_->commit();
-    if (plot_) plot_->commit();
+    if (plot_ != nullptr) plot_->write(chart::draw_result(result).markup);
+    if (per_image_) per_image_->finish();
+    if (last_step) last_step();
+    outputs_.commit();
   }
   Summary summary{std::move(result)};
   if (by_folder_) summary.folders = by_folder_->finish();
   return summary;
+}
+
+void refuse_store_as_output(const std::string& path) {
+  if (StoreLock::is_database(path)) throw UsageError(path + " is a store, which this output would replace");
 }
 
 }  // namespace histo

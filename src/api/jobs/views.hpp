@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -7,7 +8,7 @@
 
 #include "analysis/by_folder.hpp"
 #include "analysis/summary.hpp"
-#include "render/per_image.hpp"
+#include "render/per_image/per_image.hpp"
 
 namespace histo {
 
@@ -24,14 +25,19 @@ class OpenViews {
   OpenViews(const Views& views, const CountOptions& options);
 
   std::vector<RecordSink*> sinks();
-  std::vector<std::string> paths() const;
-  // Writes the files, unless nothing was counted.
-  Summary finish(Result result);
+  // A job adds its other files here, so that all appear together.
+  Outputs& outputs() { return outputs_; }
+  // Writes the files, unless nothing was counted. `last_step` runs just before they appear.
+  Summary finish(Result result, const std::function<void()>& last_step = {});
 
  private:
+  Outputs outputs_;
   std::unique_ptr<PerImageFile> per_image_;
-  std::optional<OutputFile> plot_;
+  OutputFile* plot_ = nullptr;
   std::optional<ByFolder> by_folder_;
 };
+
+// Throws UsageError if a chart, a page or a table that is written to `path` would replace a store.
+void refuse_store_as_output(const std::string& path);
 
 }  // namespace histo

@@ -84,7 +84,7 @@ std::string findings_section(const Audit& audit, const Thumbnails& thumbnails) {
     page += fmt::format(
         "<h3>{}: {} <span "
         "class=\"note\">({})</span></h3>\n{}<details><summary>List</summary>\n{}</details>\n",
-        rule.facts.name, count_of(files, "file"), html(rule.meaning()), pictures(rule, thumbnails),
+        rule.facts.name, count_of(files, "file"), html(meaning_of(rule)), pictures(rule, thumbnails),
         html(list_of(rule), kMostListed, files));
   }
   return clean.empty() ? page : page + note(fmt::format("None found: {}.", fmt::join(clean, ", ")));

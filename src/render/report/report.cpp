@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/option_text.hpp"
 #include "io/text.hpp"
 #include "render/chart/text.hpp"
 #include "render/report/parts.hpp"
@@ -44,7 +45,7 @@ std::string overview(std::span<const Audit> datasets) {
     table.rows.push_back({fmt::format("{}{}{}", letter, letter.empty() ? "" : ": ", dataset.survey->name),
                           with_commas(result.counted), with_commas(result.failed.size()),
                           with_commas(result.skipped), fmt::to_string(fmt::join(formats, ", ")),
-                          as_flags(result.options)});
+                          typed_flags(result.options)});
   }
   return html(table, kMostRows);
 }

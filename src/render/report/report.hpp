@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/audit.hpp"
-#include "analysis/compare.hpp"
+#include "render/analysis/audit.hpp"
+#include "render/analysis/compare.hpp"
 
 namespace histo {
 

@@ -1,4 +1,4 @@
-#include "render/per_image.hpp"
+#include "render/per_image/per_image.hpp"
 
 #include "render/result_json.hpp"
 
@@ -7,8 +7,7 @@ namespace {
 
 class JsonLines : public PerImageFile {
  public:
-  JsonLines(const std::string& path, CountOptions options)
-      : PerImageFile(path), options_(std::move(options)) {}
+  JsonLines(OutputFile& file, CountOptions options) : PerImageFile(file), options_(std::move(options)) {}
 
   std::function<void()> prepare(std::span<const FileRecord> records) override {
     std::string text = format_some(records);
@@ -36,9 +35,10 @@ class JsonLines : public PerImageFile {
 
 }  // namespace
 
-std::unique_ptr<PerImageFile> PerImageFile::open(const std::string& path, const CountOptions& options) {
-  if (has_extension(path, ".csv")) return open_per_image_csv(path);
-  if (has_extension(path, ".jsonl")) return std::make_unique<JsonLines>(path, options);
+std::unique_ptr<PerImageFile> PerImageFile::open(Outputs& outputs, const std::string& path,
+                                                 const CountOptions& options) {
+  if (has_extension(path, ".csv")) return open_per_image_csv(outputs.add(path));
+  if (has_extension(path, ".jsonl")) return std::make_unique<JsonLines>(outputs.add(path), options);
   throw UsageError("the per-image file's name must end in .csv or .jsonl: " + path);
 }
 

@@ -8,7 +8,7 @@
 
 #include "core/statistics.hpp"
 #include "io/text.hpp"
-#include "render/per_image.hpp"
+#include "render/per_image/per_image.hpp"
 
 namespace histo {
 namespace {
@@ -50,9 +50,7 @@ Row row_of(const FileRecord& record) {
 // temporary file and are padded as they are copied out.
 class Csv : public PerImageFile {
  public:
-  explicit Csv(const std::string& path) : PerImageFile(path), spool_(std::tmpfile()) {
-    check(spool_ != nullptr);
-  }
+  explicit Csv(OutputFile& file) : PerImageFile(file), spool_(std::tmpfile()) { check(spool_ != nullptr); }
 
   std::function<void()> prepare(std::span<const FileRecord> records) override {
     std::vector<Row> rows;
@@ -64,7 +62,7 @@ class Csv : public PerImageFile {
     };
   }
 
-  void commit() override {
+  void finish() override {
     check(std::fseek(spool_.get(), 0, SEEK_SET) == 0);
     file_.write(header_ + '\n');
     std::string line;
@@ -74,7 +72,6 @@ class Csv : public PerImageFile {
       file_.write(line.append((places_.size() - frame.channels) * kChannelColumns.size(), ',').append("\n"));
     }
     check(std::ferror(spool_.get()) == 0);
-    file_.commit();
   }
 
  private:
@@ -120,8 +117,6 @@ class Csv : public PerImageFile {
 
 }  // namespace
 
-std::unique_ptr<PerImageFile> open_per_image_csv(const std::string& path) {
-  return std::make_unique<Csv>(path);
-}
+std::unique_ptr<PerImageFile> open_per_image_csv(OutputFile& file) { return std::make_unique<Csv>(file); }
 
 }  // namespace histo

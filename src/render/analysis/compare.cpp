@@ -1,6 +1,7 @@
+#include "render/analysis/compare.hpp"
+
 #include <fmt/format.h>
 
-#include "analysis/compare.hpp"
 #include "io/text.hpp"
 #include "render/result_json.hpp"
 #include "render/result_table.hpp"
@@ -34,7 +35,7 @@ void write_side(JsonWriter& json, const Survey& side, const Survey& other) {
   json.object([&] {
     json.path("path", side.name);
     json.key("counted").integer(side.result.counted);
-    json.key("skipped").integer(side.result.skipped);
+    write_skipped(json, side.result);
     write_notes(json.key("failed"), side.result.failed);
     json.key("only_here").objects(alone, [&](const Group* group) {
       json.key("format").string(group->format.name());

@@ -1,8 +1,9 @@
+#include "render/analysis/audit.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "analysis/audit.hpp"
 #include "io/text.hpp"
 #include "render/result_json.hpp"
 #include "render/result_table.hpp"
@@ -45,8 +46,8 @@ std::vector<std::string> rule_lines(const Audit& audit, const RuleFindings& rule
 
 }  // namespace
 
-std::string RuleFindings::meaning() const {
-  return fmt::format(fmt::runtime(facts.meaning), facts.threshold.value_or(0));
+std::string meaning_of(const RuleFindings& rule) {
+  return fmt::format(fmt::runtime(rule.facts.meaning), rule.facts.threshold.value_or(0));
 }
 
 std::string value_text(Rule rule, const Finding& finding) {
@@ -63,7 +64,7 @@ std::string audit_json(const Audit& audit) {
   json.object([&] {
     json.key("schema").integer(kJsonSchema);
     json.key("counted").integer(audit.survey->result.counted);
-    json.key("skipped").integer(audit.survey->result.skipped);
+    write_skipped(json, audit.survey->result);
     json.key("scales").objects(audit.scales, [&](const auto& scale) {
       json.key("format").string(scale.first.name());
       json.key("black").number(scale.second.low);
@@ -91,7 +92,7 @@ std::string audit_text(const Audit& audit, size_t most_rows) {
       clean.push_back(rule.facts.name);
       continue;
     }
-    text += fmt::format("{}: {} ({})\n", rule.facts.name, count_of(files, "file"), rule.meaning());
+    text += fmt::format("{}: {} ({})\n", rule.facts.name, count_of(files, "file"), meaning_of(rule));
     for (const std::string& line : rule_lines(audit, rule, most_rows)) text += "  " + printable(line) + '\n';
     if (files > most_rows)
       text += fmt::format("  and {} more, which --all lists\n", with_commas(files - most_rows));

@@ -1,0 +1,115 @@
+#include "api/jobs/merge.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "api/jobs/saved.hpp"
+#include "core/option_text.hpp"
+#include "io/text.hpp"
+#include "store/merge.hpp"
+#include "store/replay.hpp"
+
+namespace histo {
+namespace {
+
+namespace fs = std::filesystem;
+using Stores = std::vector<std::shared_ptr<Store>>;
+
+// The store that a merge replaces. It stays locked until its name leads to the new one.
+class Target {
+ public:
+  explicit Target(std::string path) : path_(std::move(path)) {
+    // A new name is taken only at the end, or a killed merge would leave an empty file under it.
+    if (std::error_code ignored; !fs::exists(path_, ignored)) return;
+    lock_ = std::make_shared<StoreLock>(path_, StoreLock::Use::write);
+    store_ = Store::open(lock_);
+  }
+
+  // Its own lock would keep it from being opened again.
+  std::shared_ptr<Store> open_part(const std::string& path) const {
+    std::error_code ignored;
+    return store_ && fs::equivalent(path, path_, ignored) ? store_ : Store::open_to_read(path);
+  }
+
+  // It must be what a counting run would accept too.
+  void require_replaceable_by(const Stores& parts) const {
+    if (!store_) return;
+    store_->require_options(parts.front()->settings().options);
+    if (store_->settings().shard_count > 1 && std::ranges::count(parts, store_) == 0) {
+      throw Error(path_ + " holds a shard that the merge would replace: name another output");
+    }
+  }
+
+  // The parts must have been closed.
+  void make_way() {
+    store_.reset();
+    if (!lock_) {
+      lock_ = std::make_shared<StoreLock>(path_, StoreLock::Use::write);
+      if (!lock_->is_empty())
+        throw Error("another run has made " + path_ + " meanwhile, and it is left as it is");
+    }
+    lock_->remove_journals();
+  }
+
+ private:
+  std::string path_;
+  std::shared_ptr<StoreLock> lock_;
+  std::shared_ptr<Store> store_;
+};
+
+Stores open_parts(std::span<const std::string> paths, const Target& target, std::vector<std::string>& notes) {
+  Stores parts;
+  for (const std::string& path : paths) {
+    const Store& part = *parts.emplace_back(target.open_part(path));
+    note_if_unfinished(part, notes);
+    if (const CountOptions& first = parts.front()->settings().options; part.settings().options != first) {
+      throw Error(fmt::format("{} ({}) and {} ({}) were made with other counting options", paths.front(),
+                              typed_flags(first), path, typed_flags(part.settings().options)));
+    }
+  }
+  return parts;
+}
+
+void note_missing_shards(const Stores& parts, std::vector<std::string>& notes) {
+  std::map<uint32_t, std::set<uint32_t>> given;
+  for (const auto& part : parts) given[part->settings().shard_count].insert(part->settings().shard_index);
+  for (const auto& [count, indices] : given) {
+    if (indices.size() >= count) continue;
+    uint32_t missing = 0;
+    while (indices.contains(missing)) ++missing;
+    notes.push_back(fmt::format("only {} of {} shards were given; the first one missing is {}/{}",
+                                indices.size(), count, missing, count));
+  }
+}
+
+}  // namespace
+
+Summary merge(std::span<const std::string> parts, const std::string& output, const Views& views,
+              const std::atomic<bool>* cancel) {
+  if (parts.empty()) throw UsageError("name the stores to merge");
+  std::vector<std::string> notes;
+  Target target(output);
+  Stores stores = open_parts(parts, target, notes);
+  target.require_replaceable_by(stores);
+  note_missing_shards(stores, notes);
+
+  const CountOptions options = stores.front()->settings().options;
+  OpenViews open(views, options);
+  auto merged = Store::create_draft(open.outputs().add(output).draft_path(), output, options);
+  if (const uint64_t repeats = merge_stores(stores, *merged, cancel); repeats > 0) {
+    notes.push_back(
+        fmt::format("left out {} of files that are in more than one store", count_of(repeats, "repeat")));
+  }
+  stores.clear();
+  Result result = replay(*merged, open.sinks(), cancel);
+  merged.reset();
+  Summary summary = open.finish(std::move(result), [&] { target.make_way(); });
+  summary.notes = std::move(notes);
+  return summary;
+}
+
+}  // namespace histo

@@ -1,0 +1,85 @@
+#include "core/skipped_kinds.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace histo {
+namespace {
+
+constexpr size_t kMostExtensionBytes = 16;
+
+// Each ending is followed by a space.
+constexpr auto kHolderEndings = std::to_array<std::pair<Holder, std::string_view>>({
+    {Holder::archive, ".tar .zip .tgz .tbz2 .txz .tar.gz .tar.bz2 .tar.xz .tar.zst .tar.lz4 "},
+    {Holder::foreign_archive, ".7z .rar "},
+    {Holder::array, ".npy .npz .pt .pth .mat .nii .nii.gz "},
+    {Holder::parquet, ".parquet .arrow "},
+    {Holder::hdf5, ".h5 .hdf5 .hdf .he5 .nc "},
+    {Holder::video, ".mp4 .m4v .mov .avi .mkv .webm .mpg .mpeg .wmv "},
+});
+
+std::string lowered(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return lower;
+}
+
+// As Python's splitext has it: the dots that start a name do not count.
+std::string_view extension_of(std::string_view name) {
+  const size_t dot = name.rfind('.');
+  return dot != std::string_view::npos && dot > name.find_first_not_of('.') ? name.substr(dot) : "";
+}
+
+void add_holder(SkippedKinds& kinds, std::string_view path, std::string_view name) {
+  if (name.starts_with("._")) return;  // what macOS keeps beside a file
+  if (name == ".zarray" || name == "zarr.json" || path.find(".zarr/") != std::string_view::npos) {
+    ++kinds.holders[{Holder::zarr, ".zarr"}];
+    return;
+  }
+  for (auto [holder, endings] : kHolderEndings) {
+    while (!endings.empty()) {
+      const std::string_view ending = endings.substr(0, endings.find(' '));
+      if (name.ends_with(ending)) ++kinds.holders[{holder, std::string(ending)}];
+      endings.remove_prefix(ending.size() + 1);
+    }
+  }
+}
+
+// One that is pushed out can never come back, so those that stay have all their files.
+void add_extension(SkippedKinds& kinds, const std::string& extension, uint64_t files) {
+  kinds.extensions[extension] += files;
+  if (kinds.extensions.size() > SkippedKinds::kMostExtensions)
+    kinds.extensions.erase(--kinds.extensions.end());
+}
+
+}  // namespace
+
+// Names that end in a serial number, a date or a hash are what makes extensions many.
+bool SkippedKinds::Precedence::operator()(const std::string& a, const std::string& b) const {
+  const auto rank = [](const std::string& extension) {
+    const auto digits = std::ranges::count_if(extension, [](char c) { return c >= '0' && c <= '9'; });
+    const bool is_number = digits > 0 && static_cast<size_t>(digits) + 1 == extension.size();
+    return std::pair(is_number || digits > 1, extension.size());
+  };
+  return rank(a) != rank(b) ? rank(a) < rank(b) : a < b;
+}
+
+void SkippedKinds::add(std::string_view path) {
+  const std::string lower = lowered(path);
+  const std::string_view name = std::string_view(lower).substr(lower.rfind('/') + 1);
+  add_holder(*this, lower, name);
+  const std::string_view extension = extension_of(name);
+  if (extension.size() <= kMostExtensionBytes &&
+      std::ranges::all_of(extension, [](uint8_t byte) { return byte < 0x80; })) {
+    add_extension(*this, std::string(extension), 1);
+  }
+}
+
+void SkippedKinds::add(const SkippedKinds& other) {
+  for (const auto& [extension, files] : other.extensions) add_extension(*this, extension, files);
+  for (const auto& [kind, files] : other.holders) holders[kind] += files;
+}
+
+}  // namespace histo

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/compare.hpp"
+#include "render/text_table.hpp"
+
+namespace histo {
+
+std::string comparison_json(const Comparison& comparison);
+std::string comparison_text(const Comparison& comparison);
+Table difference_table(const GroupComparison& group);
+// "3 identical files and 1 more with equal histograms"
+std::string overlap_text(const Comparison& comparison);
+Table overlap_table(const Comparison& comparison, size_t most_rows);
+
+}  // namespace histo

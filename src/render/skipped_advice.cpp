@@ -1,0 +1,53 @@
+#include "render/skipped_advice.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
+
+#include "io/text.hpp"
+
+namespace histo {
+namespace {
+
+struct Advice {
+  Holder holder;
+  std::string_view noun;
+  std::string_view way;
+};
+
+constexpr std::string_view kAsArrays =
+    "load them in Python and pass 8 or 16-bit arrays to histo.count, or save the images as TIFF";
+
+constexpr std::array kAdvice{
+    Advice{Holder::archive, "archive",
+           "name them on the command line, after unpacking any that lie in another"},
+    Advice{Holder::foreign_archive, "archive", "unpack them first"},
+    Advice{Holder::array, "array file", kAsArrays},
+    Advice{Holder::parquet, "Parquet or Arrow file",
+           "write the image column's bytes to files, as with pyarrow, and count those"},
+    Advice{Holder::hdf5, "HDF5 or NetCDF file", kAsArrays},
+    Advice{Holder::zarr, "Zarr file", kAsArrays},
+    Advice{Holder::video, "video", "extract the frames, as with `ffmpeg -i VIDEO frames/%06d.png`"},
+};
+
+}  // namespace
+
+std::vector<std::string> skipped_advice(const SkippedKinds& kinds) {
+  std::vector<std::string> lines;
+  for (const Advice& advice : kAdvice) {
+    uint64_t total = 0;
+    std::vector<std::string_view> endings;
+    for (const auto& [kind, files] : kinds.holders) {
+      if (kind.first != advice.holder) continue;
+      total += files;
+      endings.push_back(kind.second);
+    }
+    if (total == 0) continue;
+    lines.push_back(fmt::format("skipped {} ({}); to count the images in such files, {}",
+                                count_of(total, advice.noun), fmt::join(endings, ", "), advice.way));
+  }
+  return lines;
+}
+
+}  // namespace histo

@@ -1,0 +1,259 @@
+#include "store/file_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "core/error.hpp"
+#include "store/checksum.hpp"
+
+namespace histo {
+namespace {
+
+constexpr std::array<std::string_view, 3> kOutcomeNames{"counted", "failed", "skipped"};
+
+// The histograms have a table of their own, so that going through the files reads a tenth of the bytes.
+constexpr const char* kVersion1 = R"(
+CREATE TABLE files (
+  id INTEGER PRIMARY KEY, position INTEGER NOT NULL,
+  path TEXT NOT NULL, root_length INTEGER NOT NULL, outcome TEXT NOT NULL, size INTEGER, modified_ns INTEGER,
+  changed_ns INTEGER, reason TEXT, warnings TEXT, hash BLOB,
+  format TEXT, width INTEGER, height INTEGER, pages INTEGER, mean TEXT, std TEXT);
+CREATE TABLE histograms (id INTEGER PRIMARY KEY REFERENCES files, counts BLOB NOT NULL);
+)";
+constexpr const char* kToVersion2 = R"(
+ALTER TABLE files ADD companions INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE files ADD rules INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE files ADD checksum INTEGER NOT NULL DEFAULT 0;
+)";
+
+// A query has those of a place, of an entry, or all.
+// clang-format off
+enum Column {
+  kId, kPosition, kRootLength, kRules, kChecksum,
+  kPath, kOutcome, kSize, kModified, kChanged, kCompanions,
+  kReason, kWarnings, kHash, kFormat, kWidth, kHeight, kPages, kMean, kStd, kCounts
+};
+// clang-format on
+
+uint32_t narrow(const sql::Statement& row, Column column) {
+  return static_cast<uint32_t>(row.integer(column));
+}
+uint64_t wide(const sql::Statement& row, Column column) { return static_cast<uint64_t>(row.integer(column)); }
+
+FileTable::Place place_in(const sql::Statement& row) {
+  return {row.integer(kPosition), narrow(row, kRootLength), narrow(row, kRules)};
+}
+
+uint64_t term_of(int64_t id, FileTable::Place place, uint64_t checksum) {
+  return checksum_of<5>({static_cast<uint64_t>(id), static_cast<uint64_t>(place.position), place.root_length,
+                         place.rules, checksum});
+}
+
+uint64_t term_in(const sql::Statement& row) {
+  return term_of(row.integer(kId), place_in(row), wide(row, kChecksum));
+}
+
+std::optional<FileTable::Entry> entry_in(const sql::Statement& row) {
+  const auto* outcome = std::ranges::find(kOutcomeNames, row.bytes(kOutcome));
+  FileTable::Entry entry{row.integer(kId), place_in(row), row.bytes(kPath),
+                         static_cast<Outcome>(outcome - kOutcomeNames.begin())};
+  if (outcome == kOutcomeNames.end() || entry.place.root_length > entry.path.size()) return std::nullopt;
+  if (!row.is_null(kSize)) {
+    entry.stamp = {wide(row, kSize), row.integer(kModified), row.integer(kChanged), wide(row, kCompanions)};
+  }
+  return entry;
+}
+
+template <typename Value>
+std::optional<Value> only_if(bool condition, Value value) {
+  return condition ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace
+
+void FileTable::create(sql::Database& database) { database.execute(kVersion1); }
+
+FileTable::FileTable(sql::Database& database, std::optional<uint64_t> checksum)
+    : database_(database),
+      checksum_(checksum),
+      last_id_(database.integer("SELECT max(ifnull((SELECT max(id) FROM files), 0), ifnull((SELECT max(id) "
+                                "FROM histograms), 0))")) {
+  prepare_select();
+}
+
+FileTable::Writes::Writes(sql::Database& database)
+    : select_place(database, "SELECT id, position, root_length, rules, checksum FROM files WHERE id = ?"),
+      insert_file(
+          database,
+          "INSERT INTO files (id, position, root_length, rules, checksum, path, outcome, size, "
+          "modified_ns, changed_ns, companions, reason, warnings, hash, format, width, height, pages, "
+          "mean, std) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+      insert_counts(database, "INSERT INTO histograms VALUES (?, ?)"),
+      move(database, "UPDATE files SET position = ?, root_length = ?, rules = ? WHERE id = ?"),
+      delete_file(database, "DELETE FROM files WHERE id = ?"),
+      delete_counts(database, "DELETE FROM histograms WHERE id = ?") {}
+
+std::string FileTable::place_columns() const {
+  return fmt::format("id, position, root_length, {}", checksum_ ? "rules, checksum" : "1, 0");
+}
+
+std::string FileTable::entry_columns() const {
+  return fmt::format("{}, path, outcome, size, modified_ns, changed_ns, {}", place_columns(),
+                     checksum_ ? "companions" : "0");
+}
+
+void FileTable::prepare_select() {
+  select_.emplace(database_,
+                  fmt::format("SELECT {}, reason, warnings, hash, format, width, height, pages, mean, "
+                              "std, counts FROM files LEFT JOIN histograms USING (id) WHERE id = ?",
+                              entry_columns()));
+}
+
+uint64_t FileTable::sum_of_entries(const std::function<void(const Entry&)>& visit) {
+  uint64_t sum = 0;
+  for (sql::Statement rows(database_, fmt::format("SELECT {} FROM files", entry_columns())); rows.step();) {
+    sum += term_in(rows);
+    // One that makes no sense has no path to be met by, so an update drops it.
+    visit(entry_in(rows).value_or(Entry{.id = rows.integer(kId)}));
+  }
+  return sum;
+}
+
+void FileTable::visit_entries(const std::function<void(const Entry&)>& visit) {
+  require_sum(sum_of_entries(visit));
+}
+
+void FileTable::visit_remains(const std::function<void(const Entry&)>& visit) {
+  const uint64_t sum = sum_of_entries(visit);
+  if (!checksum_ || sum == checksum_) return;
+  require_sound_pages();
+  checksum_ = sum;
+}
+
+std::vector<int64_t> FileTable::ids_in_input_order() {
+  std::vector<std::pair<int64_t, int64_t>> places;
+  uint64_t sum = 0;
+  for (sql::Statement rows(database_, fmt::format("SELECT {} FROM files", place_columns())); rows.step();) {
+    sum += term_in(rows);
+    places.emplace_back(rows.integer(kPosition), rows.integer(kId));
+  }
+  require_sum(sum);
+  std::ranges::sort(places);
+  std::vector<int64_t> ids(places.size());
+  std::ranges::transform(places, ids.begin(), [](const auto& place) { return place.second; });
+  return ids;
+}
+
+StoredFile FileTable::read(int64_t id) {
+  std::optional<StoredFile> file = read_if_whole(id);
+  if (!file) refuse_as_damaged();
+  return std::move(*file);
+}
+
+std::optional<StoredFile> FileTable::read_if_whole(int64_t id) {
+  sql::Statement& row = select_->with(id);
+  std::optional<StoredFile> file;
+  if (const auto entry = row.step() ? entry_in(row) : std::nullopt) {
+    const auto text = [&](Column column) { return std::string(row.bytes(column)); };
+    file = {entry->place.root_length,
+            entry->place.rules,
+            std::string(entry->path),
+            entry->outcome,
+            entry->stamp,
+            text(kReason),
+            text(kWarnings),
+            text(kHash),
+            text(kFormat),
+            narrow(row, kWidth),
+            narrow(row, kHeight),
+            narrow(row, kPages),
+            text(kMean),
+            text(kStd),
+            text(kCounts)};
+    file->checksum = checksum_of(*file);
+    if (checksum_ && file->checksum != wide(row, kChecksum)) file.reset();
+  }
+  row.with();
+  return file;
+}
+
+void FileTable::upgrade() {
+  if (checksum_) return;
+  require_sound_pages();
+  const std::vector<int64_t> ids = ids_in_input_order();
+  database_.execute(kToVersion2);
+  sql::Statement set_checksum(database_, "UPDATE files SET checksum = ? WHERE id = ?");
+  for (const int64_t id : ids) {
+    if (const auto file = read_if_whole(id)) set_checksum.run(file->checksum, id);
+  }
+  checksum_ = 0;
+  prepare_select();
+  checksum_ = sum_of_entries([](const Entry&) {});
+}
+
+void FileTable::insert(int64_t position, const StoredFile& file) {
+  Writes& statements = writes();
+  const bool counted = file.outcome == Outcome::counted;
+  const bool stamped = file.stamp.has_value();
+  const FileStamp stamp = file.stamp.value_or(FileStamp{});
+  statements.insert_file.run(
+      ++last_id_, position, file.root_length, file.rules, file.checksum, sql::Name{file.path},
+      kOutcomeNames.at(static_cast<size_t>(file.outcome)), only_if(stamped, stamp.size),
+      only_if(stamped, stamp.modified_ns), only_if(stamped, stamp.changed_ns), stamp.companions,
+      only_if(!file.reason.empty(), sql::Name{file.reason}),
+      only_if(!file.warnings.empty(), sql::Name{file.warnings}),
+      only_if(!file.hash.empty(), sql::Blob{file.hash}), only_if(counted, std::string_view(file.format)),
+      only_if(counted, file.width), only_if(counted, file.height), only_if(counted, file.pages),
+      only_if(counted, std::string_view(file.means)), only_if(counted, std::string_view(file.stds)));
+  if (counted) statements.insert_counts.run(last_id_, sql::Blob{file.counts});
+  *checksum_ += term_of(last_id_, {position, file.root_length, file.rules}, file.checksum);
+}
+
+void FileTable::move(int64_t id, Place place) {
+  const uint64_t row_checksum = take_out_of_sum(id);
+  writes().move.run(place.position, place.root_length, place.rules, id);
+  *checksum_ += term_of(id, place, row_checksum);
+}
+
+void FileTable::remove(int64_t id) {
+  take_out_of_sum(id);
+  writes().delete_counts.run(id);
+  writes().delete_file.run(id);
+}
+
+// Returns the row's own checksum.
+uint64_t FileTable::take_out_of_sum(int64_t id) {
+  sql::Statement& row = writes().select_place.with(id);
+  if (!row.step()) database_.refuse_as_beyond_mending("a row cannot be found");
+  *checksum_ -= term_in(row);
+  const uint64_t row_checksum = wide(row, kChecksum);
+  row.with();
+  return row_checksum;
+}
+
+FileTable::Writes& FileTable::writes() {
+  if (!writes_) {
+    require_sound_pages();
+    upgrade();
+    writes_.emplace(database_);
+  }
+  return *writes_;
+}
+
+// Writing through a damaged page could ruin rows that are whole. A run that changes no row is spared this.
+void FileTable::require_sound_pages() {
+  if (!std::exchange(pages_are_checked_, true)) database_.require_sound_pages();
+}
+
+void FileTable::require_sum(uint64_t sum) const {
+  if (checksum_ && sum != checksum_) refuse_as_damaged();
+}
+
+void FileTable::refuse_as_damaged() const {
+  throw Error(database_.name() + " is damaged: count into it again to mend it");
+}
+
+}  // namespace histo
