@@ -1,0 +1,1 @@
+histo_test(histo_output_tests SOURCES json_writer_test.cpp output_file_test.cpp LIBRARIES histo_io)

@@ -1,0 +1,60 @@
+"""Results that outlive a call: pickles, sums, and stores that threads share."""
+
+import pickle
+import sqlite3
+
+import histo
+import pytest
+from program import SAMPLES, without_run
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+# The state in a pickle of release 0.1, of `data` below with the options in the test. Never regenerate it.
+FIRST_STATE = (
+    b'1 2 1 7 1 1 4 1 0 4 1 1 1 "data/e.png" "the file is empty" 0 1 '
+    b'"gray8" 1 "\x01\x03\x00\x01\x03\x01\x01" '
+    b'0 0 "cpu" 0.00760071199999999991964 0 0 0 '
+)
+
+
+@pytest.fixture
+def data(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data").mkdir()
+    for name, content in [("a.pgm", b"P5 2 2 255\n\1\2\3\7"), ("e.png", b""), ("n.txt", b"x")]:
+        (tmp_path / "data" / name).write_bytes(content)
+    return "data"
+
+
+def test_a_pickle_of_the_first_release_loads(data):
+    today = histo.scan(data, color="gray", ignore=7, keep_nodata=True, bins=4, range=(0, 4))
+    counts = histo._native.Counts.__new__(histo._native.Counts)
+    counts.__setstate__(FIRST_STATE)
+    old = histo.Result(counts, None)
+    assert without_run(old.to_dict()) == without_run(today.to_dict()) | {"skipped_kinds": {"other": 1}}
+    assert (old + today).to_dict()["skipped_kinds"] == {".txt": 1, "other": 1}
+
+
+def test_pickles_and_sums_keep_the_options_and_the_skipped_kinds(data):
+    result = histo.scan(data, mask_alpha=True)
+    copy = pickle.loads(pickle.dumps(result))
+    assert (copy + result).to_dict()["skipped_kinds"] == {".txt": 2}
+    with pytest.raises(ValueError, match="--mask-alpha"):
+        _ = copy + histo.scan(data)
+
+
+def test_other_threads_neither_get_into_a_store_in_use_nor_unlock_it(data):
+    def intrude(done, found):
+        if done == 0:
+            return
+        for attempt in (lambda: histo.load("run.db"), lambda: histo.scan(data, output="run.db")):
+            with pytest.raises(RuntimeError, match="in use"):
+                attempt()
+        with pytest.raises(sqlite3.OperationalError, match="locked"):
+            sqlite3.connect("run.db", timeout=0).execute("SELECT * FROM files")
+        raise InterruptedError
+
+    # The scan goes on in other threads while it reports its progress, until that raises.
+    with pytest.raises(InterruptedError):
+        histo.scan([SAMPLES] * 100_000, output="run.db", threads=1, progress=intrude)
+    assert histo.load("run.db").counted > 0

@@ -1,0 +1,1 @@
+histo_test(histo_render_tests SOURCES skipped_test.cpp LIBRARIES histo_render)
