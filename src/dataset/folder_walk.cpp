@@ -16,6 +16,12 @@
 namespace histo {
 namespace {
 
+// Numbers of files.
+struct Extent {
+  uint64_t met = 0;
+  uint64_t to_come = 0;
+};
+
 // A folder's sorted names, packed into one buffer because there may be millions.
 class Folder {
  public:
@@ -37,6 +43,7 @@ class Folder {
       starts_.push_back(names_.size());
       names_.append(name).push_back('\0');
       sidecars_.note(name);
+      if (entry->d_type == DT_DIR) ++subfolders_;
     }
     if (errno != 0) fail();
     std::ranges::sort(starts_,
@@ -46,8 +53,19 @@ class Folder {
   std::optional<Entry> next() {
     if (next_ == starts_.size()) return std::nullopt;
     const size_t start = starts_[next_++];
+    if (names_[start - 1] == DT_DIR) ++subfolders_met_;
     return Entry{&names_[start], static_cast<unsigned char>(names_[start - 1])};
   }
+
+  // Takes the subfolders to come for as large as those so far. `below` is the open one's, if any.
+  Extent extent(Extent below) const {
+    const uint64_t subfolders_left = subfolders_ - subfolders_met_;
+    const uint64_t in_each =
+        (finished_below_ + below.met + below.to_come) / std::max<uint64_t>(subfolders_met_, 1);
+    return {next_ - subfolders_met_ + finished_below_ + below.met,
+            starts_.size() - next_ - subfolders_left + subfolders_left * in_each + below.to_come};
+  }
+  void add_finished(const Folder& subfolder) { finished_below_ += subfolder.extent({}).met; }
 
   // A broken link passes as a file, so that opening it gives the reason. Sets `stamp` if that comes for free.
   unsigned char type_behind_links(const Entry& entry, std::optional<FileStamp>& stamp) const {
@@ -77,6 +95,9 @@ class Folder {
   std::string names_;  // for each entry: its type, its name, a zero
   std::vector<size_t> starts_;
   size_t next_ = 0;
+  uint64_t subfolders_ = 0;
+  uint64_t subfolders_met_ = 0;
+  uint64_t finished_below_ = 0;
   FolderSidecars sidecars_;
 };
 
@@ -94,6 +115,7 @@ class FolderWalk : public Lister {
     while (!open_.empty()) {
       const auto entry = open_.back().next();
       if (!entry) {
+        if (open_.size() > 1) open_[open_.size() - 2].add_finished(open_.back());
         open_.pop_back();
       } else if (auto input = visit(*entry);
                  input && takes(spec_.shard, std::string_view(input->path).substr(root_length_))) {
@@ -101,6 +123,12 @@ class FolderWalk : public Lister {
       }
     }
     return std::nullopt;
+  }
+
+  uint64_t entries_to_come() const override {
+    Extent extent;
+    for (auto folder = open_.rbegin(); folder != open_.rend(); ++folder) extent = folder->extent(extent);
+    return extent.to_come / spec_.shard.count;
   }
 
  private:

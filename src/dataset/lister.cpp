@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <set>
-#include <thread>
 
 #include "core/error.hpp"
 #include "dataset/archive/archive.hpp"
@@ -11,7 +9,9 @@
 #include "dataset/busy_folders.hpp"
 #include "dataset/file_list.hpp"
 #include "dataset/folder_walk.hpp"
+#include "dataset/listed_folders.hpp"
 #include "dataset/names.hpp"
+#include "io/cores.hpp"
 
 namespace histo {
 namespace {
@@ -29,13 +29,14 @@ struct Root {
 class DatasetLister : public Lister {
  public:
   DatasetLister(const InputSpec& spec, const Limits& limits, const std::atomic<bool>* cancel)
-      : spec_(spec), limits_(limits) {
+      : spec_(spec), listing_(std::make_shared<Listing>(spec, limits, cancel)) {
     for (const std::string& path : spec.paths) {
       struct stat status {};
       if (::stat(path.c_str(), &status) != 0) throw Error(path + ": " + system_reason());
     }
-    if (spec.files_from) list_.emplace(*spec.files_from, cancel);
+    if (spec.files_from) list_.emplace(*spec.files_from, *listing_);
   }
+  ~DatasetLister() override { listing_->abandon(); }
 
   std::optional<Input> next() override {
     std::optional<Input> input = next_entry();
@@ -45,19 +46,44 @@ class DatasetLister : public Lister {
     return input;
   }
 
+  // Takes each path that has not been looked into to hold as much as those before it.
+  uint64_t entries_to_come() const override {
+    uint64_t known = 0;
+    uint64_t unknown = spec_.paths.size() - next_path_ + (list_ ? list_->lines_to_come() : 0);
+    uint64_t measured = roots_finished_;
+    for (const Root& root : roots_) {
+      const uint64_t entries =
+          root.lister ? root.lister->entries_to_come() : uint64_t{root.entry.has_value()};
+      const bool is_known = entries > 0 || !root.lister || &root == &roots_.front();
+      known += entries;
+      ++(is_known ? measured : unknown);
+    }
+    const double in_each = measured > 0 ? 1.0 * (given_by_roots_ + known) / measured : 1;
+    return spec_.found.size() - next_found_ + known + static_cast<uint64_t>(in_each * unknown);
+  }
+
+  void abandon() override { listing_->abandon(); }
+
  private:
   std::optional<Input> next_entry() {
     if (next_found_ < spec_.found.size()) return spec_.found[next_found_++];
     while (!roots_.empty() || open_next_root()) {
+      listing_->stop_if_unwanted();
       // Starts the archives that follow, so that several are read at once.
       while (roots_.back().is_archive && roots_.size() < archives_at_once_ && open_next_root()) {
       }
       if (roots_.front().lister) {
-        if (auto input = roots_.front().lister->next()) return input;
+        if (auto input = roots_.front().lister->next()) {
+          ++given_by_roots_;
+          return input;
+        }
       }
       auto entry = std::move(roots_.front().entry);
       roots_.pop_front();
-      if (entry) return entry;
+      ++roots_finished_;
+      if (!entry) continue;
+      ++given_by_roots_;
+      return entry;
     }
     return std::nullopt;
   }
@@ -76,16 +102,16 @@ class DatasetLister : public Lister {
     if (is_among(path, spec_.own_files)) return {};
     struct stat status {};
     // A list may have millions of lines, so those that look like images are first touched by the workers.
-    const bool plain_image = listed && has_image_extension(path);
+    const bool plain_image = listed && listing_->has_image_name(path);
     const bool known = (!plain_image || spec_.shard.count > 1) && ::stat(path.c_str(), &status) == 0;
     const bool hidden = listed && is_hidden(base_name(path));
     if (known && !plain_image && !hidden && S_ISREG(status.st_mode) && looks_like_archive(path)) {
       return open_archive(std::move(path));
     }
-    if (listed && lies_in_listed_folder(path)) return {};
-    if (listed) note_parents_of(path);
+    if (listed && listed_folders_.covers(path)) return {};
+    if (listed) listed_folders_.note_path(path);
     if (known && !plain_image && !hidden && S_ISDIR(status.st_mode)) {
-      if (listed) note_listed_folder(path);
+      if (listed) listed_folders_.note_folder(path);
       return {.lister = walk_folder(std::move(path), spec_)};
     }
     // Any folder in the path may be the mount point. The size spreads files that all have one name.
@@ -96,47 +122,19 @@ class DatasetLister : public Lister {
   Root open_archive(std::string path) const {
     const bool whole = spec_.paths.size() >= kPathsForWholeArchives * spec_.shard.count;
     if (whole && !takes(spec_.shard, base_name(path))) return {};
-    return {.lister = list_archive(std::move(path), whole ? Shard{} : spec_.shard, limits_),
+    return {.lister = list_archive(std::move(path), whole ? Shard{} : spec_.shard, listing_),
             .is_archive = true};
   }
 
-  // `find` prints a folder and then all that is in it, which must not be counted twice.
-  bool lies_in_listed_folder(std::string_view path) const {
-    if (listed_folders_.empty()) return false;
-    for (size_t end = path.find('/'); end != std::string_view::npos; end = path.find('/', end + 1)) {
-      if (listed_folders_.contains(path.substr(0, end))) return true;
-    }
-    return false;
-  }
-
-  void note_parents_of(std::string_view path) {
-    path = path.substr(0, path.find_last_not_of('/') + 1);
-    for (size_t end = path.rfind('/'); end != std::string_view::npos; end = path.rfind('/')) {
-      path = path.substr(0, end);
-      if (listed_parents_.contains(path)) return;
-      listed_parents_.emplace(path);
-    }
-  }
-
-  // Whether its other files are meant too cannot be told, and those that were listed are counted already.
-  void note_listed_folder(const std::string& path) {
-    std::string folder = path.substr(0, path.find_last_not_of('/') + 1);
-    if (listed_parents_.contains(folder)) {
-      throw Error(
-          "the file list names the folder " + path +
-          " after paths inside it, which would be counted twice: list only files, as `find -type f` does");
-    }
-    listed_folders_.insert(std::move(folder));
-  }
-
   const InputSpec spec_;
-  const Limits limits_;
-  const size_t archives_at_once_ = std::clamp(std::thread::hardware_concurrency(), 2U, 8U);
+  const std::shared_ptr<Listing> listing_;
+  const size_t archives_at_once_ = std::clamp(usable_cores(), 2U, 8U);
   size_t next_found_ = 0;
   size_t next_path_ = 0;
+  uint64_t roots_finished_ = 0;
+  uint64_t given_by_roots_ = 0;
   std::optional<FileList> list_;
-  std::set<std::string, std::less<>> listed_folders_;
-  std::set<std::string, std::less<>> listed_parents_;
+  ListedFolders listed_folders_;
   BusyFolders busy_folders_;
   std::deque<Root> roots_;
 };

@@ -4,10 +4,15 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <initializer_list>
 
 namespace histo {
 namespace {
+
+std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1) + '.'; }
+
+}  // namespace
+
+std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 bool ends_with_any(std::string_view path, std::initializer_list<std::string_view> endings) {
   return std::ranges::any_of(endings, [path](std::string_view ending) {
@@ -15,12 +20,6 @@ bool ends_with_any(std::string_view path, std::initializer_list<std::string_view
            ::strncasecmp(path.data() + path.size() - ending.size(), ending.data(), ending.size()) == 0;
   });
 }
-
-std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1) + '.'; }
-
-}  // namespace
-
-std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 bool is_hidden(std::string_view name) {
   return (name.starts_with('.') && name != "." && name != "..") || name == "__MACOSX";

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <string_view>
 
 #include "dataset/lister.hpp"
@@ -7,6 +8,8 @@
 namespace histo {
 
 std::string_view base_name(std::string_view path);
+// In either case of letter.
+bool ends_with_any(std::string_view path, std::initializer_list<std::string_view> endings);
 // For one part of a path.
 bool is_hidden(std::string_view name);
 bool has_image_extension(std::string_view path);

@@ -45,8 +45,12 @@ OpenFile::~OpenFile() { ::close(descriptor_); }
 
 void OpenFile::read_at(uint64_t offset, std::span<uint8_t> into) const {
   require_within(offset, into.size(), size());
+  read_from(descriptor_, offset, into);
+}
+
+void read_from(int descriptor, uint64_t offset, std::span<uint8_t> into) {
   while (!into.empty()) {
-    const ssize_t got = ::pread(descriptor_, into.data(), into.size(), static_cast<off_t>(offset));
+    const ssize_t got = ::pread(descriptor, into.data(), into.size(), static_cast<off_t>(offset));
     if (got < 0 && errno == EINTR) continue;
     if (got < 0) throw FileError("cannot be read: " + system_reason());
     if (got == 0) throw FileError("the file shrank while it was read");

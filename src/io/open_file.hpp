@@ -14,6 +14,9 @@ FileStamp stamp_from(const struct stat& status);
 // The text of the current errno.
 std::string system_reason();
 
+// Fills all of `into`, or throws FileError.
+void read_from(int descriptor, uint64_t offset, std::span<uint8_t> into);
+
 // A regular file, open for reading.
 class OpenFile : public ByteSource {
  public:
@@ -36,14 +39,14 @@ class OpenFile : public ByteSource {
 // A stretch of a file, which it keeps open.
 class FileWindow : public ByteSource {
  public:
-  FileWindow(std::shared_ptr<const OpenFile> file, uint64_t offset, uint64_t size)
+  FileWindow(std::shared_ptr<const ByteSource> file, uint64_t offset, uint64_t size)
       : file_(std::move(file)), offset_(offset), size_(size) {}
 
   uint64_t size() const override { return size_; }
   void read_at(uint64_t offset, std::span<uint8_t> into) const override;
 
  private:
-  std::shared_ptr<const OpenFile> file_;
+  std::shared_ptr<const ByteSource> file_;
   uint64_t offset_;
   uint64_t size_;
 };

@@ -1,4 +1,6 @@
 find_package(LibArchive REQUIRED)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 
-histo_test(histo_dataset_tests SOURCES companions_test.cpp scratch.cpp
-  LIBRARIES histo_dataset LibArchive::LibArchive)
+histo_test(histo_dataset_tests
+  SOURCES companions_test.cpp damage_test.cpp large_member_test.cpp lister_test.cpp scratch.cpp
+  LIBRARIES histo_dataset LibArchive::LibArchive PkgConfig::ZSTD)

@@ -2,6 +2,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <zstd.h>
 
 #include <random>
 
@@ -50,6 +51,15 @@ std::string packed(const std::string& name, const Files& files, const std::strin
 
 std::string compressed(const std::string& name, const std::string& bytes, const std::string& options) {
   return written(name, {{"data", bytes}}, options, true);
+}
+
+std::string zstd_with_checksum(const std::string& bytes) {
+  std::string frame(ZSTD_compressBound(bytes.size()), '\0');
+  ZSTD_CCtx* context = ZSTD_createCCtx();
+  ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+  frame.resize(ZSTD_compress2(context, frame.data(), frame.size(), bytes.data(), bytes.size()));
+  ZSTD_freeCCtx(context);
+  return frame;
 }
 
 std::string noise(size_t size, unsigned seed) {

@@ -17,6 +17,8 @@ using Files = std::vector<std::pair<std::string, std::string>>;  // names and co
 std::string packed(const std::string& name, const Files& files, const std::string& options = "");
 // `bytes` alone under the compression that `name` ends in.
 std::string compressed(const std::string& name, const std::string& bytes, const std::string& options = "");
+// libarchive writes none.
+std::string zstd_with_checksum(const std::string& bytes);
 std::string noise(size_t size, unsigned seed);
 
 std::string text_of(const std::shared_ptr<const ByteSource>& source);  // "none" for null

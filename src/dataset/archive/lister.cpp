@@ -7,19 +7,18 @@
 #include <thread>
 
 #include "core/error.hpp"
-#include "dataset/archive/members.hpp"
+#include "dataset/archive/zip/lister.hpp"
 
 namespace histo {
 namespace {
 
-constexpr uint64_t kLeadBytes = uint64_t{16} << 20;
 // What an entry is charged besides its bytes, which bounds the lead to 16,384 entries.
 constexpr uint64_t kEntryBytes = 1024;
 
 class ArchiveLister : public Lister {
  public:
-  ArchiveLister(std::string path, Shard shard, const Limits& limits)
-      : reader_([this, path = std::move(path), shard, limits] { read(path, shard, limits); }) {}
+  explicit ArchiveLister(ArchiveInOrder archive)
+      : reader_([this, archive = std::move(archive)] { read(archive); }) {}
 
   ~ArchiveLister() override {
     {
@@ -35,8 +34,11 @@ class ArchiveLister : public Lister {
     if (taken_.empty()) return std::nullopt;
     Input input = std::move(taken_.front());
     taken_.pop_front();
+    ++given_;
     return input;
   }
+
+  uint64_t entries_to_come() const override { return std::max<uint64_t>(expected_, given_) - given_; }
 
  private:
   void take_all_ready() {
@@ -51,12 +53,12 @@ class ArchiveLister : public Lister {
     changed_.notify_all();
   }
 
-  void read(const std::string& path, Shard shard, const Limits& limits) {
+  void read(const ArchiveInOrder& archive) {
     std::exception_ptr fault;
     try {
-      read_members(
-          path, shard, limits,
-          {[this](uint64_t bytes) { wait_for_room(bytes); }, [this](Input input) { put(std::move(input)); }});
+      read_members(archive, {[this](uint64_t entries) { expected_ = entries; },
+                             [this](uint64_t bytes) { wait_for_room(bytes); },
+                             [this](Input input) { put(std::move(input)); }});
     } catch (...) {
       fault = std::current_exception();
     }
@@ -84,6 +86,8 @@ class ArchiveLister : public Lister {
   }
 
   std::deque<Input> taken_;  // the caller's own, so that it locks once for many entries
+  uint64_t given_ = 0;
+  std::atomic<uint64_t> expected_ = 0;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Input> ready_;
@@ -97,8 +101,17 @@ class ArchiveLister : public Lister {
 
 }  // namespace
 
-std::unique_ptr<Lister> list_archive(std::string path, Shard shard, const Limits& limits) {
-  return std::make_unique<ArchiveLister>(std::move(path), shard, limits);
+std::unique_ptr<Lister> list_archive(std::string path, Shard shard, std::shared_ptr<const Listing> listing) {
+  const Signature signature = signature_at(path);
+  // A zip may follow other data, or be the last of several parts.
+  const bool is_zip =
+      signature == Signature::zip || (signature == Signature::none && ends_with_any(path, {".zip"}));
+  return (is_zip ? zip::list_by_directory
+                 : list_in_order)({std::move(path), signature, shard, std::move(listing)});
+}
+
+std::unique_ptr<Lister> list_in_order(ArchiveInOrder archive) {
+  return std::make_unique<ArchiveLister>(std::move(archive));
 }
 
 }  // namespace histo

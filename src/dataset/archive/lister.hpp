@@ -1,10 +1,13 @@
 #pragma once
 
-#include "dataset/lister.hpp"
+#include "dataset/archive/members.hpp"
 
 namespace histo {
 
-// Starts reading the archive at once, on a thread of its own, and keeps a bounded lead over the caller.
-std::unique_ptr<Lister> list_archive(std::string path, Shard shard, const Limits& limits);
+std::unique_ptr<Lister> list_archive(std::string path, Shard shard, std::shared_ptr<const Listing> listing);
+
+// Starts reading the archive at once, on a thread of its own, and keeps a bounded lead over the caller. To
+// destroy it within a long pass, abandon the listing first.
+std::unique_ptr<Lister> list_in_order(ArchiveInOrder archive);
 
 }  // namespace histo

@@ -1,262 +1,222 @@
 #include "dataset/archive/members.hpp"
 
-#include <algorithm>
-#include <atomic>
-#include <filesystem>
-#include <set>
-#include <unordered_map>
+#include <map>
 
-#include "dataset/archive/archive.hpp"
+#include "dataset/archive/compression/two_passes.hpp"
+#include "dataset/archive/entries.hpp"
+#include "dataset/archive/plain_tar.hpp"
+#include "dataset/archive/sidecar_spool.hpp"
+#include "dataset/archive/unpacked.hpp"
 #include "dataset/companions.hpp"
-#include "dataset/names.hpp"
+#include "io/cores.hpp"
 
 namespace histo {
 namespace {
 
+using Format = MemberSequence::Format;
 using Type = MemberHeader::Type;
 
-class MemberCopy : public ByteSource {
- public:
-  explicit MemberCopy(std::vector<uint8_t> bytes) : bytes_(std::move(bytes)) {}
+// Enough for every preset of xz and zstd. An archive that needs more waits until it is the only one read.
+constexpr uint64_t kUsualWindowBytes = uint64_t{128} << 20;
 
-  uint64_t size() const override { return bytes_.size(); }
-  void read_at(uint64_t offset, std::span<uint8_t> into) const override {
-    MemorySource(bytes_).read_at(offset, into);
-  }
-  std::optional<Bytes> in_memory() const override { return bytes_; }
+class LambdaMember : public Member {
+ public:
+  using Opener = std::function<std::shared_ptr<const ByteSource>()>;
+
+  LambdaMember(Opener open, uint64_t held_bytes) : open_(std::move(open)), held_bytes_(held_bytes) {}
+
+  std::shared_ptr<const ByteSource> open() const override { return open_(); }
+  uint64_t held_bytes() const override { return held_bytes_; }
 
  private:
-  std::vector<uint8_t> bytes_;
+  Opener open_;
+  uint64_t held_bytes_;
 };
 
-// The start of a member too large to unpack: enough to skip it, like any other file, if it is no image.
-class OversizedMember : public ByteSource {
- public:
-  // No less than the pipeline reads of a file before it knows the kind.
-  static constexpr size_t kHeadBytes = size_t{1} << 20;
-
-  OversizedMember(Bytes start, uint64_t size)
-      : head_(start.begin(), start.begin() + std::min(start.size(), kHeadBytes)), size_(size) {}
-
-  uint64_t size() const override { return size_; }
-  void read_at(uint64_t offset, std::span<uint8_t> into) const override {
-    if (offset + into.size() > head_.size()) {
-      throw FileError("too large to unpack in memory: extract it, or raise --max-image-memory");
-    }
-    MemorySource(head_).read_at(offset, into);
-  }
-
- private:
-  std::vector<uint8_t> head_;
-  uint64_t size_;
-};
-
-class ReadyMember : public Member {
- public:
-  explicit ReadyMember(std::shared_ptr<const ByteSource> bytes) : bytes_(std::move(bytes)) {}
-
-  std::shared_ptr<const ByteSource> open() const override { return bytes_; }
-  uint64_t held_bytes() const override { return bytes_->in_memory() ? bytes_->size() : 0; }
-
- private:
-  std::shared_ptr<const ByteSource> bytes_;
-};
-
-std::string_view without_leading_dots(std::string_view name) {
-  while (name.starts_with("./") || name.starts_with('/')) name.remove_prefix(name.find('/') + 1);
-  return name;
-}
-
-// The name up to its first hidden part, or nothing.
-std::string_view hidden_prefix(std::string_view name) {
-  for (size_t start = 0; start < name.size();) {
-    const size_t end = std::min(name.find('/', start), name.size());
-    if (is_hidden(name.substr(start, end - start))) return name.substr(0, end);
-    start = end + 1;
-  }
-  return {};
-}
-
-std::string normal_name(const std::filesystem::path& name) {
-  return std::string(without_leading_dots(name.lexically_normal().native()));
-}
-
-// Finds what a link in a tar points to. Made at the first link, as it holds every member's name.
-class LinkIndex {
- public:
-  explicit LinkIndex(const std::shared_ptr<const OpenFile>& file) {
-    try {
-      Archive archive(file);
-      while (auto header = archive.next()) {
-        const std::string name = normal_name(header->name);
-        members_.insert_or_assign(name, std::move(*header));
-      }
-    } catch (const FileError&) {
-      // The main pass reports the damage when it gets there.
-    }
-  }
-
-  const MemberHeader* target_of(const MemberHeader& link) const {
-    constexpr int kMaxHops = 40;
-    const MemberHeader* at = &link;
-    for (int hop = 0; hop < kMaxHops && at->type != Type::file; ++hop) {
-      std::filesystem::path target = at->link_target;
-      if (at->type == Type::symbolic_link) target = std::filesystem::path(at->name).parent_path() / target;
-      const auto found = members_.find(normal_name(target));
-      if (found == members_.end()) return nullptr;
-      at = &found->second;
-    }
-    return at->type == Type::file && at->offset ? at : nullptr;
-  }
-
- private:
-  std::unordered_map<std::string, MemberHeader> members_;
-};
-
-// An archive that windows keep open. Their number is the process's, as its descriptors are.
-class HeldArchive {
- public:
-  explicit HeldArchive(std::shared_ptr<const OpenFile> open) : file(std::move(open)) { ++count; }
-  ~HeldArchive() { --count; }
-  HeldArchive(const HeldArchive&) = delete;
-  HeldArchive& operator=(const HeldArchive&) = delete;
-
-  static bool are_too_many() { return count >= kMost; }
-
-  const std::shared_ptr<const OpenFile> file;
-
- private:
-  static constexpr int kMost = 128;
-  static inline std::atomic<int> count = 0;
-};
-
+// A first pass finds the sidecars and the damage, and a second gives the members.
 class MemberReader {
  public:
-  MemberReader(const std::string& path, std::shared_ptr<const OpenFile> file, Shard shard,
-               const Limits& limits, const MemberOutlet& outlet)
-      : prefix_(path + '/'),
-        shard_(shard),
-        // Below this a member is no burden, and the decoder's own check gives the better reason.
-        most_bytes_(std::clamp(limits.image_memory, uint64_t{16} << 20, uint64_t{1} << 62)),
+  MemberReader(const ArchiveInOrder& archive, std::shared_ptr<const OpenFile> file,
+               const MemberOutlet& outlet)
+      : archive_(archive),
+        listing_(*archive.listing),
         outlet_(outlet),
         file_(std::move(file)),
-        archive_(file_) {}
+        entries_(archive.path, file_->stamp(), archive.shard) {}
 
-  std::unordered_map<std::string, Input> read_sidecars() {
-    std::unordered_map<std::string, Input> sidecars;
-    try {
-      while (const auto header = archive_.next()) {
-        ++position_;
-        if (header->type == Type::folder || !is_sidecar_name(header->name)) continue;
-        Input input{prefix_ + std::string(without_leading_dots(header->name))};
-        attach_bytes(*header, input);
-        if (input.kind != Input::Kind::file) sidecars.insert_or_assign(input.path, input);
-      }
-    } catch (const FileError&) {
-      // The main pass reports the damage when it gets there.
+  void run() {
+    if (archive_.signature == Signature::zip) return read_uncompressed(Format::zip);
+    if (archive_.signature == Signature::tar || archive_.signature == Signature::none) {
+      return read_uncompressed(Format::plain_tar);
     }
-    return sidecars;
-  }
-
-  void run(const std::unordered_map<std::string, Input>& sidecars) {
-    while (const auto header = archive_.next()) {
-      ++position_;
-      const std::string_view name = without_leading_dots(header->name);
-      const std::string_view hidden = hidden_prefix(name);
-      // As in a folder, all that lies in a hidden folder is one skipped entry.
-      const bool in_hidden_folder = !hidden.empty() && hidden.size() < name.size();
-      if (in_hidden_folder ? !hidden_folders_.emplace(hidden).second : header->type == Type::folder) continue;
-      Input input{prefix_, static_cast<uint32_t>(prefix_.size()), Input::Kind::skipped};
-      input.path += hidden.empty() ? name : hidden;
-      const size_t key_start = prefix_.size() - 1 - base_name({prefix_.data(), prefix_.size() - 1}).size();
-      if (!takes(shard_, std::string_view(input.path).substr(key_start))) continue;
-      if (hidden.empty() && header->type != Type::other) attach_bytes(*header, input);
-      input.companions = find_companions(input.path, [&](const std::string& path) -> std::optional<Input> {
-        const auto found = sidecars.find(path);
-        return found != sidecars.end() ? std::optional(found->second) : std::nullopt;
-      });
-      outlet_.put(std::move(input));
+    try {
+      read_compressed(kUsualWindowBytes);
+    } catch (const WindowTooLarge&) {
+      if (listing_.memory().total() <= kUsualWindowBytes) throw;
+      outlet_.make_room(listing_.memory().total());
+      read_compressed(listing_.memory().total());
     }
   }
 
  private:
-  void attach_bytes(const MemberHeader& header, Input& input) {
+  void read_uncompressed(Format format) {
+    FileCursor first(*file_);
+    FileCursor second(*file_);
+    const auto members = format == Format::zip ? std::nullopt : count_if_without_sidecars(*file_, stop_);
+    if (members) {
+      outlet_.expect(*members / archive_.shard.count);
+    } else {
+      survey(first, format, [](Input&) {});
+    }
+    give_members(second, format);
+  }
+
+  void read_compressed(uint64_t most_window) {
+    FirstPass first([&] { return open_decompressor(archive_.signature, *file_, most_window); });
+    std::vector<std::pair<Input*, uint64_t>> sidecar_ends;
+    survey(first, Format::unpacked_tar,
+           [&](Input& sidecar) { sidecar_ends.emplace_back(&sidecar, sequence_->position()); });
+    first.finish(stop_);
+    for (const auto& [sidecar, end] : sidecar_ends) {
+      if (end > first.trusted_bytes()) ArchiveEntries::fail(*sidecar, "no checksum vouches for it");
+    }
+    give_members(*std::move(first).second_pass(usable_cores() / 2), Format::unpacked_tar);
+  }
+
+  void survey(ByteStream& stream, Format format, const std::function<void(Input&)>& after_sidecar) {
+    position_ = 0;
     try {
-      const auto bytes = header.type == Type::file ? bytes_of(header) : bytes_behind_link(header);
-      if (!bytes) return;
-      input.member = std::make_shared<ReadyMember>(bytes);
-      input.kind = Input::Kind::member;
-      // Members' own dates are often all zero. The position tells apart two members of one name.
-      const uint64_t modified = static_cast<uint64_t>(file_->stamp().modified_ns) + position_;
-      input.stamp = {bytes->size(), static_cast<int64_t>(modified), file_->stamp().changed_ns};
+      MemberSequence sequence(stream, format, stop_);
+      sequence_ = &sequence;
+      while (const auto header = sequence.next()) {
+        ++position_;
+        if (header->type != Type::folder && is_sidecar_name(header->name)) {
+          Input& sidecar = entries_.add_sidecar(header->name);
+          attach_bytes(*header, sidecar);
+          after_sidecar(sidecar);
+        } else if (!header->size) {
+          measure_member();
+        }
+      }
+    } catch (const NotAnArchive&) {
+      if (!has_archive_extension(archive_.path)) throw;  // some other compressed file, not worth unpacking
+    } catch (const FileError&) {
+      // The second pass reports it when it gets there.
+    }
+    outlet_.expect(position_ / archive_.shard.count);
+  }
+
+  void measure_member() {
+    try {
+      sequence_->read_rest([this](Bytes piece) { measured_sizes_[position_] += piece.size(); });
+    } catch (const FileError&) {
+      // As above, and the members after it may be whole.
+    }
+  }
+
+  void give_members(ByteStream& stream, Format format) {
+    position_ = 0;
+    MemberSequence sequence(stream, format, stop_);
+    sequence_ = &sequence;
+    while (const auto header = sequence.next()) {
+      ++position_;
+      std::optional<Input> entry = entries_.entry_for(header->name, header->type == Type::folder);
+      if (!entry) continue;
+      if (header->type != Type::other && !ArchiveEntries::is_passed_over(header->name)) {
+        attach_bytes(*header, *entry);
+      }
+      outlet_.put(std::move(*entry));
+    }
+  }
+
+  void attach_bytes(const MemberHeader& header, Input& entry) {
+    try {
+      if (header.type != Type::file) return attach_link(header, entry);
+      if (header.offset) return attach_window(header, entry);
+      if (!is_sidecar_name(entry.path)) return attach_copy(header, entry);
+      const auto kept = spool_.keep(*sequence_, listing_.memory().total());
+      attach(entry, kept->size(), [kept] { return kept; });
     } catch (const FileError& error) {
-      input.kind = Input::Kind::failed;
-      input.reason = std::string("cannot be read from the archive: ") + error.what();
+      ArchiveEntries::fail(entry, error.what());
     }
   }
 
-  std::shared_ptr<const ByteSource> bytes_of(const MemberHeader& header) {
-    // Copies make the listing wait for the pipeline, which meanwhile lets earlier archives go.
-    const bool may_hold = held_ || !HeldArchive::are_too_many() || header.size > most_bytes_;
-    if (header.offset && may_hold) return window_on(header);
-    if (header.size > most_bytes_) {
-      return std::make_shared<OversizedMember>(archive_.read(OversizedMember::kHeadBytes), header.size);
-    }
-    outlet_.make_room(header.size);
-    std::vector<uint8_t> bytes = archive_.read(most_bytes_ + 1);
-    if (bytes.size() > most_bytes_) return std::make_shared<OversizedMember>(bytes, bytes.size());
-    return std::make_shared<MemberCopy>(std::move(bytes));
-  }
-
-  std::shared_ptr<const ByteSource> bytes_behind_link(const MemberHeader& link) {
+  void attach_link(const MemberHeader& link, Input& entry) {
     if (link.offset) {
-      if (!links_) links_.emplace(file_);
-      if (const MemberHeader* target = links_->target_of(link)) return window_on(*target);
+      if (!links_) links_.emplace(*file_, stop_);
+      if (const MemberHeader* target = links_->target_of(link)) return attach_window(*target, entry);
     }
-    if (!has_image_extension(link.name)) return nullptr;
-    throw FileError("a link to " + link.link_target + "; links are followed only within an uncompressed tar");
+    if (listing_.has_image_name(link.name) || is_sidecar_name(link.name)) refuse_link(link.link_target);
   }
 
-  std::shared_ptr<const ByteSource> window_on(const MemberHeader& header) {
-    if (header.size > file_->size() - *header.offset) throw FileError("the archive ends inside it");
-    if (!held_) held_ = std::make_shared<const HeldArchive>(file_);
-    return std::make_shared<FileWindow>(std::shared_ptr<const OpenFile>(held_, file_.get()), *header.offset,
-                                        header.size);
+  void attach_window(const MemberHeader& header, Input& entry) {
+    const uint64_t offset = header.offset.value_or(0);
+    const uint64_t size = header.size.value_or(0);
+    if (size > file_->size() - offset) throw FileError("the archive ends inside it");
+    if (!shared_file_) shared_file_ = std::make_shared<const ArchiveFile>(archive_.path, file_);
+    attach(entry, size, [file = shared_file_, offset, size] {
+      return std::make_shared<FileWindow>(file->open(), offset, size);
+    });
   }
 
-  const std::string prefix_;
-  const Shard shard_;
-  const uint64_t most_bytes_;
+  void attach_copy(const MemberHeader& header, Input& entry) {
+    const uint64_t size = header.size ? *header.size : measured_sizes_[position_];
+    const auto copy = unpack(*sequence_, size, entry.path, listing_, [&] {
+      outlet_.make_room(size);
+      return size > kLeadBytes ? listing_.memory().reserve(size, stop_) : nullptr;
+    });
+    if (archive_.signature == Signature::zip && copy->in_memory()) {
+      sequence_->read_rest([](Bytes) { throw FileError("it is longer than the archive says"); });
+    }
+    const auto open = [copy, listing = archive_.listing] { return in_use(copy, listing->memory()); };
+    attach(entry, size, open, copy->held().size());
+  }
+
+  void attach(Input& entry, uint64_t size, LambdaMember::Opener open, uint64_t held_bytes = 0) const {
+    entries_.attach(entry, std::make_shared<LambdaMember>(std::move(open), held_bytes), size, position_);
+  }
+
+  const ArchiveInOrder& archive_;
+  const Listing& listing_;
   const MemberOutlet& outlet_;
+  const std::function<void()> stop_ = [this] { listing_.stop_if_unwanted(); };
   const std::shared_ptr<const OpenFile> file_;
-  std::shared_ptr<const HeldArchive> held_;
-  Archive archive_;
+  std::shared_ptr<const ArchiveFile> shared_file_;
+  ArchiveEntries entries_;
+  MemberSequence* sequence_ = nullptr;  // of the pass under way
   uint64_t position_ = 0;
-  std::set<std::string> hidden_folders_;
+  std::map<uint64_t, uint64_t> measured_sizes_;  // by position, where a header has none
+  SidecarSpool spool_;
   std::optional<LinkIndex> links_;
 };
 
 }  // namespace
 
-void read_members(const std::string& path, Shard shard, const Limits& limits, const MemberOutlet& outlet) {
-  Input whole{.path = path, .kind = Input::Kind::failed};
+void read_members(const ArchiveInOrder& archive, const MemberOutlet& outlet) {
+  Input::Kind kind = Input::Kind::failed;
+  std::string reason;
   std::shared_ptr<const OpenFile> file;
   try {
-    file = std::make_shared<const OpenFile>(path);
-    const auto sidecars =
-        MemberReader(path, std::make_shared<const OpenFile>(path), shard, limits, outlet).read_sidecars();
-    MemberReader(path, file, shard, limits, outlet).run(sidecars);
-    return;
+    file = std::make_shared<const OpenFile>(archive.path);
+    MemberReader(archive, file, outlet).run();
+    if (archive.known_damage.empty()) return;
   } catch (const NotAnArchive& error) {
-    if (has_archive_extension(path)) {
-      whole.reason = error.what();
-    } else {
-      whole.kind = Input::Kind::skipped;
+    if (archive.signature == Signature::tar) {
+      reason = std::string(kDamagedArchive) + "its first header is unreadable";
+    } else if (has_archive_extension(archive.path)) {
+      reason = error.what();
+    } else if (archive.known_damage.empty()) {
+      kind = Input::Kind::skipped;
     }
+  } catch (const RefusedArchive& error) {
+    reason = error.what();
   } catch (const FileError& error) {
-    whole.reason = std::string(file ? "the archive is cut short or damaged: " : "") + error.what();
+    reason = std::string(file ? kDamagedArchive : "") + error.what();
   }
-  if (takes(shard, base_name(path))) outlet.put(std::move(whole));
+  if (!archive.known_damage.empty()) reason = std::string(kDamagedArchive) + archive.known_damage;
+  if (auto whole = entry_for_whole(archive.path, archive.shard, kind, std::move(reason))) {
+    outlet.put(std::move(*whole));
+  }
 }
 
 }  // namespace histo

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <memory>
+
+#include "core/error.hpp"
+#include "dataset/archive/member_memory.hpp"
+#include "dataset/lister.hpp"
+#include "dataset/names.hpp"
+
+namespace histo {
+
+// What the listers of one dataset share with each other, and with its members, which may outlive them.
+class Listing {
+ public:
+  Listing(const InputSpec& spec, const Limits& limits, const std::atomic<bool>* cancel)
+      : has_image_name_(spec.has_image_name != nullptr ? spec.has_image_name : has_image_extension),
+        may_be_image_(spec.may_be_image),
+        cancel_(cancel),
+        // Below this a member is no burden, and the decoder's own check gives the better reason.
+        memory_(std::make_shared<MemberMemory>(
+            std::clamp(limits.image_memory, uint64_t{16} << 20, uint64_t{1} << 62))) {}
+
+  bool has_image_name(std::string_view path) const {
+    return has_image_name_ != nullptr && has_image_name_(path);
+  }
+  // Unset if there is no telling.
+  std::optional<bool> is_image(Bytes head, std::string_view path) const {
+    return may_be_image_ != nullptr ? std::optional(may_be_image_(head, path)) : std::nullopt;
+  }
+  MemberMemory& memory() const { return *memory_; }
+
+  void abandon() { abandoned_ = true; }
+  // For whoever opens a member.
+  void stop_if_cancelled() const {
+    if (cancel_ != nullptr && *cancel_) throw Cancelled();
+  }
+  // For whoever lists.
+  void stop_if_unwanted() const {
+    stop_if_cancelled();
+    if (abandoned_) throw Cancelled();
+  }
+
+ private:
+  decltype(InputSpec::has_image_name) has_image_name_;
+  decltype(InputSpec::may_be_image) may_be_image_;
+  const std::atomic<bool>* cancel_;
+  std::atomic<bool> abandoned_ = false;
+  std::shared_ptr<MemberMemory> memory_;
+};
+
+}  // namespace histo
