@@ -12,7 +12,6 @@ namespace {
 constexpr uint32_t kMostLines = 8192;
 constexpr uint32_t kNoKey = ~0U;
 constexpr uint64_t kLeastBlockBytes = 32 << 10;
-constexpr uint32_t kWordBins = 65536;
 constexpr uint32_t kWarpSize = 32;
 constexpr uint32_t kAllLanes = ~0U;
 
@@ -84,31 +83,37 @@ __global__ void __launch_bounds__(kDefaultBlockThreads, kResidentBlocks)
 }
 
 // A block a request. Each warp counts the used bins of its stretch, then writes them behind the others'.
-__global__ void __launch_bounds__(kWarpSize* kWarpSize)
-    answer_sparse(const SparseRequest* requests, uint8_t* results) {
-  constexpr uint32_t kStretch = kWordBins / kWarpSize;
+__global__ void __launch_bounds__(kWarpSize* kWarpSize) answer_sparse(const SparseWork work) {
+  constexpr uint32_t kStretch = SparseRequest::kMostCounters / kWarpSize;
   __shared__ uint32_t used_by_warp[kWarpSize];
-  const SparseRequest request = requests[blockIdx.x];
-  const auto* table = reinterpret_cast<const uint32_t*>(results + request.table);
-  auto* answer = reinterpret_cast<SparseBin*>(results + request.answer);
+  __shared__ uint32_t first_bin;
+  const SparseRequest request = work.requests[blockIdx.x];
+  const auto* table = reinterpret_cast<const uint32_t*>(work.tables + request.table);
   const uint32_t warp = threadIdx.x / kWarpSize;
   const uint32_t lane = threadIdx.x % kWarpSize;
-  const uint32_t end = (warp + 1) * kStretch;
+  const uint32_t first = request.first + warp * kStretch;
+  const uint32_t end = lesser(first + kStretch, request.end);
+  const auto count_at = [&](uint32_t row) { return row + lane < end ? table[row + lane] : 0; };
 
   uint32_t used = 0;
-  for (uint32_t key = warp * kStretch + lane; key < end; key += kWarpSize) {
-    used += __popc(__ballot_sync(kAllLanes, table[key] != 0));
-  }
+  for (uint32_t row = first; row < end; row += kWarpSize)
+    used += __popc(__ballot_sync(kAllLanes, count_at(row) != 0));
   if (lane == 0) used_by_warp[warp] = used;
   __syncthreads();
 
   uint32_t written = 0;
   for (uint32_t before = 0; before < warp; ++before) written += used_by_warp[before];
-  if (threadIdx.x == blockDim.x - 1) answer->count = written + used;
-  for (uint32_t key = warp * kStretch + lane; key < end && used != 0; key += kWarpSize) {
-    const uint32_t count = table[key];
+  if (threadIdx.x == blockDim.x - 1) {
+    first_bin = atomicAdd(work.bin_count, written + used);
+    *reinterpret_cast<SparseAnswer*>(work.results + request.answer) = {first_bin, written + used};
+  }
+  __syncthreads();
+
+  written += first_bin;
+  for (uint32_t row = first; row < end && used != 0; row += kWarpSize) {
+    const uint32_t count = count_at(row);
     const uint32_t lanes_used = __ballot_sync(kAllLanes, count != 0);
-    if (count != 0) answer[1 + written + __popc(lanes_used & ((1U << lane) - 1))] = {key, count};
+    if (count != 0) work.bins[written + __popc(lanes_used & ((1U << lane) - 1))] = {row + lane, count};
     written += __popc(lanes_used);
   }
 }
@@ -129,10 +134,9 @@ void count_deep_pixels(const PixelWork& work, cudaStream_t stream) {
   check_launch();
 }
 
-void answer_sparse_requests(const SparseRequest* requests, uint32_t count, uint8_t* results,
-                            cudaStream_t stream) {
-  if (count == 0) return;
-  answer_sparse<<<count, kWarpSize * kWarpSize, 0, stream>>>(requests, results);
+void answer_sparse_requests(const SparseWork& work, cudaStream_t stream) {
+  if (work.count == 0) return;
+  answer_sparse<<<work.count, kWarpSize * kWarpSize, 0, stream>>>(work);
   check_launch();
 }
 

@@ -10,7 +10,7 @@ namespace histo {
 GpuInventory find_gpus() { return {.why_none = "histo was built without CUDA"}; }
 
 std::vector<std::unique_ptr<Device>> open_gpus(const DeviceRequest& /*request*/) {
-  throw DeviceError("no usable GPU: " + find_gpus().why_none);
+  throw NoGpu("no usable GPU: " + find_gpus().why_none);
 }
 
 void count_gpu_array(const PixelArray& /*array*/, int /*gpu*/, void* /*stream*/, uint64_t* /*counts*/,

@@ -33,7 +33,15 @@ void count_shallow_pixels(const PixelWork& work, cudaStream_t stream, unsigned b
 // For 8 and 16-bit segments of any number of channels.
 void count_deep_pixels(const PixelWork& work, cudaStream_t stream);
 
-void answer_sparse_requests(const SparseRequest* requests, uint32_t count, uint8_t* results,
-                            cudaStream_t stream);
+struct SparseWork {
+  const SparseRequest* requests;
+  uint32_t count;
+  const uint8_t* tables;
+  uint8_t* results;
+  SparseBin* bins;  // the answers' bins are appended to these
+  uint32_t* bin_count;
+};
+
+void answer_sparse_requests(const SparseWork& work, cudaStream_t stream);
 
 }  // namespace histo::cuda

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "core/error.hpp"
+#include "device/device.hpp"
 
 namespace histo::cuda {
 namespace {
@@ -50,7 +50,9 @@ int count_gpus() {
   if (status == cudaSuccess) return count;
   int driver_version = 0;
   cudaDriverGetVersion(&driver_version);
-  throw DeviceError(driver_version == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status));
+  if (driver_version == 0) throw NoGpu("no NVIDIA driver is installed");
+  if (status == cudaErrorNoDevice) throw NoGpu(cudaGetErrorString(status));
+  throw DeviceError(cudaGetErrorString(status));
 }
 
 int attribute(cudaDeviceAttr which) {

@@ -15,22 +15,15 @@ void DeviceClock::record(const char* stage, Track track, cudaEvent_t start, cuda
   timeline_.record({stage, track, origin_seconds_ + from, seconds_between(origin_.get(), end) - from});
 }
 
-void StreamProfile::begin(cudaStream_t stream, Track track) {
-  if (clock_ == nullptr) return;
-  stream_ = stream;
-  track_ = track;
-  stages_.clear();
-  mark();
-}
-
-void StreamProfile::mark() {
-  if (marks_.size() == stages_.size()) marks_.push_back(make_event());
-  check(cudaEventRecord(marks_[stages_.size()].get(), stream_), "timing a step");
+void StreamProfile::mark(size_t number) {
+  if (marks_.size() == number) marks_.push_back(make_event());
+  check(cudaEventRecord(marks_[number].get(), stream_), "timing a step");
 }
 
 void StreamProfile::report() {
-  for (size_t i = 0; i < stages_.size(); ++i)
-    clock_->record(stages_[i], track_, marks_[i].get(), marks_[i + 1].get());
+  for (size_t i = 0; i < stages_.size(); ++i) {
+    clock_->record(stages_[i], track_, marks_[2 * i].get(), marks_[2 * i + 1].get());
+  }
   stages_.clear();
 }
 

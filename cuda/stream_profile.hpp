@@ -24,30 +24,30 @@ class DeviceClock {
 // Times the steps of one batch on its stream. Without a clock it only runs them.
 class StreamProfile {
  public:
-  explicit StreamProfile(const DeviceClock* clock) : clock_(clock) {}
-
-  void begin(cudaStream_t stream, Track track);
+  StreamProfile(const DeviceClock* clock, cudaStream_t stream, Track track)
+      : clock_(clock), stream_(stream), track_(track) {}
 
   // `queue` puts the step's work on the stream.
   template <typename Queue>
   void step(const char* stage, Queue queue) {
+    if (clock_ == nullptr) return queue();
+    mark(2 * stages_.size());
     queue();
-    if (clock_ == nullptr) return;
+    mark(2 * stages_.size() + 1);
     stages_.push_back(stage);
-    mark();
   }
 
   // Once the stream has run the steps.
   void report();
 
  private:
-  void mark();
+  void mark(size_t number);
 
   const DeviceClock* clock_;
-  cudaStream_t stream_ = nullptr;
+  cudaStream_t stream_;
   Track track_;
   std::vector<const char*> stages_;
-  std::vector<Event> marks_;  // before the first step, and after each
+  std::vector<Event> marks_;  // before and after each step
 };
 
 }  // namespace histo::cuda

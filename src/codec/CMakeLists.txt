@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-histo_library(histo_codec SOURCES ${sources} opencv/loader.cpp PUBLIC histo_io histo_count PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+histo_library(histo_codec SOURCES ${sources} opencv/loader.cpp PUBLIC histo_io histo_device PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
 
 # histo_codec_folder([library...]) adds every .cpp file in and below the current folder, and what they need.
 function(histo_codec_folder)

@@ -1,4 +1,4 @@
-histo_library(histo_device PUBLIC histo_count histo_codec)
+histo_library(histo_device PUBLIC histo_count)
 
 if(HISTO_HAS_CUDA)
   # NVTX is headers alone, and does nothing unless a profiler has loaded it.

@@ -1,8 +1,10 @@
 #pragma once
 
-// The flat descriptors of a batch. They hold offsets, so they mean the same on the host and on a device.
+// The flat descriptors of a parcel. They hold offsets, so they mean the same on the host and on a device.
 
 #include <cstdint>
+
+#include "core/host_device.hpp"
 
 namespace histo {
 
@@ -15,23 +17,43 @@ struct PixelSegment {
   uint64_t offset = 0;  // in the payload; aligned for the sample type
   uint64_t bytes = 0;
   uint64_t end = 0;    // the bytes of this segment and of all before it in its list
-  uint64_t table = 0;  // in bytes: 64-bit counters in the pools if `pooled`, else 32-bit ones in the results
+  uint64_t table = 0;  // in bytes: of 64-bit counters in the pools if `pooled`, else of 32-bit ones
   uint32_t channels = 1;
   uint8_t sample_bytes = 1;
   bool is_signed = false;
   bool pooled = false;
 };
 
+// A float's sign, exponent and first 12 fraction bits, in the order of the values: all that the sketch keeps
+// of one that is not subnormal.
+constexpr uint32_t kFloatKeyShift = 11;
+constexpr uint32_t kFloatKeys = 1U << (32 - kFloatKeyShift);
+constexpr uint32_t kFloatSign = 1U << 31;
+
+HISTO_SHARED uint32_t float_key(uint32_t bits) {
+  return (bits > kFloatSign ? ~bits : bits | kFloatSign) >> kFloatKeyShift;
+}
+
 struct SparseBin {
-  uint32_t key;
+  uint32_t counter;  // in its table
   uint32_t count;
 };
 
-// Asks for the bins that are not empty of one 16-bit channel, so that the others need not come back. The
-// answer is a SparseBin whose `count` says how many follow it, by rising key. Offsets are in the results.
+// Where a request's bins lie among those of its batch, by rising counter.
+struct SparseAnswer {
+  uint32_t first;
+  uint32_t count;
+};
+
+// Asks for the counters that are not zero in a stretch of a deep table, so that the others need not come
+// back.
 struct SparseRequest {
-  uint64_t table = 0;
-  uint64_t answer = 0;
+  static constexpr uint32_t kMostCounters = 65536;
+
+  uint64_t table = 0;   // in the tables
+  uint64_t answer = 0;  // in the results
+  uint32_t first = 0;
+  uint32_t end = 0;
 };
 
 }  // namespace histo

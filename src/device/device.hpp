@@ -9,63 +9,57 @@
 #include <vector>
 
 #include "codec/jpeg/gpu/job.hpp"
-#include "core/bytes.hpp"
+#include "core/error.hpp"
 #include "core/timeline.hpp"
+#include "device/layout.hpp"
 
 namespace histo {
 
-struct DescriptorList {
-  uint64_t offset = 0;
-  uint32_t count = 0;
-};
-
-struct SegmentList : DescriptorList {
-  uint64_t bytes = 0;
-  uint32_t most_channels = 0;
-};
-
-// A sealed batch. Offsets are into the device's work memory, which holds in this order: the payload, the
-// descriptors, the results, the tables behind the sparse requests, and the JPEG scratch memory. The slot
-// mirrors the first three, or only the second and third if the payload is `outside`.
-struct BatchLayout {
-  Bytes outside;
-  uint64_t slot_offset = 0;  // where the slot's first byte belongs
-  SegmentList shallow;
-  SegmentList deep;
-  DescriptorList sparse_requests;
-  DescriptorList jpegs;
-  jpeg::Plan jpeg_plan;
-  uint64_t results = 0;
-  uint64_t results_end = 0;
-  uint64_t scratch = 0;  // all from `results` to here starts as zero
-};
-
-// Staging memory, and the one batch in it that a device may be working on. Faults throw DeviceError.
+// Staging memory. Faults here, in a Lane and in a Device throw DeviceError.
 class Slot {
  public:
   // Waits for the device to let go of the memory.
   virtual ~Slot() = default;
 
   virtual std::span<uint8_t> memory() = 0;
-  // Returns at once. The memory and `layout.outside` must be left alone until wait() has returned.
-  virtual void submit(const BatchLayout& layout) = 0;
   // Whether wait() would return at once.
-  virtual bool is_done() = 0;
-  // Returns when the results are in the memory.
+  virtual bool is_free() = 0;
+  // Returns when the device has fetched what was uploaded from it.
   virtual void wait() = 0;
 };
 
-// An accelerator that counts batches, in any order. Thread-safe; it must outlive its slots.
+// A stream and its work memory, which hold one batch at a time. For one thread at a time.
+class Lane {
+ public:
+  // Waits for the device.
+  virtual ~Lane() = default;
+
+  // These two return at once. `parcel.outside` must be left alone until wait() has returned.
+  virtual void upload(Slot& slot, const ParcelLayout& parcel) = 0;
+  virtual void launch(const BatchLayout& batch) = 0;
+  // Whether wait() would return at once.
+  virtual bool is_done() = 0;
+  // Gives the batch's results, which last until the next upload.
+  virtual Bytes wait() = 0;
+  // After wait(): more of the work memory.
+  virtual void read(uint64_t offset, std::span<uint8_t> into) = 0;
+};
+
+// An accelerator whose lanes count batches, in any order. Thread-safe; it must outlive its slots and lanes.
 class Device {
  public:
   virtual ~Device() = default;
 
   virtual std::string name() const = 0;
-  // The work memory that one batch may use.
+  // A lane's work memory, and how much of that is for results. Both are aligned for a parcel.
   virtual uint64_t work_bytes() const = 0;
+  virtual uint64_t result_bytes() const = 0;
   // Whether the device can fetch these bytes as fast as a slot's.
   virtual bool is_pinned(Bytes bytes) const = 0;
+
   virtual std::unique_ptr<Slot> make_slot(size_t bytes) = 0;
+  // No more than the request's streams.
+  virtual std::unique_ptr<Lane> make_lane() = 0;
 
   // Zeroed 64-bit counters that outlast a batch. Gives their offset in the pools, if there is room.
   virtual std::optional<uint64_t> add_pool(size_t counters) = 0;
@@ -73,11 +67,20 @@ class Device {
   virtual std::vector<uint64_t> take_pool(uint64_t offset, size_t counters) = 0;
 };
 
+// The results of all lanes are mirrored in this much pinned memory, at most.
+constexpr uint64_t kPinnedResultBytes = uint64_t{64} << 20;
+
 struct DeviceRequest {
   std::vector<int> numbers;  // empty means all
   unsigned streams = 1;
   bool spin = false;  // wait for a batch by spinning, which is prompter and costs a core
   Timeline* timeline = nullptr;
+};
+
+// The machine has no NVIDIA driver or card, or the build has no CUDA.
+class NoGpu : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
 };
 
 // Throws DeviceError unless it can give at least one device, and each that was named.

@@ -1,7 +1,9 @@
 #include "device/ring.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "device/batch.hpp"
 #include "device/stage_timer.hpp"
 
 namespace histo {
@@ -12,20 +14,21 @@ constexpr size_t kMiB = size_t{1} << 20;
 constexpr size_t kDefaultSlotBytes = 8 * kMiB;
 constexpr size_t kDefaultOutsideBytes = 32 * kMiB;
 constexpr unsigned kDefaultStreams = 8;
-constexpr size_t kPinnedBudget = 512 * kMiB;
+constexpr size_t kPinnedBudget = 512 * kMiB - kPinnedResultBytes;
 
 }  // namespace
 
 RingSettings RingSettings::of(const RunOptions& options, unsigned threads, size_t rings) {
   const Mode mode = options.mode.value_or(Mode::streams);
   RingSettings settings{.batch_per_image = mode == Mode::serial,
-                        .wait_for_each_batch = mode != Mode::streams};
+                        .wait_for_each_batch = mode != Mode::streams,
+                        .batch_per_parcel = mode == Mode::serial || options.batch_bytes != 0};
   if (mode == Mode::streams) {
     settings.streams =
         options.streams != 0 ? std::min(options.streams, RunOptions::kMaxStreams) : kDefaultStreams;
   }
-  // A slot for each thread to fill, and for each stream one that is running and one that is queued.
-  const size_t wanted_slots = threads + 2 * size_t{settings.streams};
+  // A slot for each thread to fill, and for each stream one that is being fetched.
+  const size_t wanted_slots = threads + size_t{settings.streams};
   const size_t budget = kPinnedBudget / rings;
   const auto bounded = [&](size_t otherwise) {
     return std::clamp(options.batch_bytes != 0 ? options.batch_bytes : otherwise, RunOptions::kMinBatchBytes,
@@ -37,107 +40,170 @@ RingSettings RingSettings::of(const RunOptions& options, unsigned threads, size_
   return settings;
 }
 
+// A batch, from its first parcel until its results are on the host.
 class Ring::Flight {
  public:
-  Flight(Ring& owner, Slot& taken, Batch filled)
-      : ring(owner), slot(taken), batch(std::move(filled)), layout(batch->seal()) {}
+  Flight(Ring& owner, Lane& taken) : ring(owner), lane(taken), batch(*owner.device_) {}
+
+  bool is_done() {
+    if (has_landed_) return true;
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    return lock && is_launched && (has_landed_ || lane.is_done());
+  }
+
+  // It has been launched. Afterwards its lane is free.
+  void land() {
+    if (has_landed_) return;
+    const StageTimer timer(ring.timeline_, stage::kWaitForGpu);
+    const std::lock_guard lock(mutex_);
+    if (has_landed_) return;
+    const Bytes bytes = lane.wait();
+    results.bytes.assign(bytes.begin(), bytes.end());
+    if (!bytes.empty()) results.sparse_bins.resize(*reinterpret_cast<const uint32_t*>(bytes.data()));
+    if (const std::span bins(results.sparse_bins); !bins.empty()) {
+      lane.read(batch.layout().sparse_bins, {reinterpret_cast<uint8_t*>(bins.data()), bins.size_bytes()});
+    }
+    oversized_payloads.clear();
+    --ring.batches_in_flight_;
+    has_landed_ = true;
+  }
 
   Ring& ring;
-  Slot& slot;
+  Lane& lane;
+  Batch batch;
+  std::vector<std::vector<uint8_t>> oversized_payloads;
+  std::atomic<bool> is_launched = false;
+  BatchResults results;
+
+ private:
+  std::mutex mutex_;
+  std::atomic<bool> has_landed_ = false;
+};
+
+class Ring::Delivery {
+ public:
+  std::shared_ptr<Flight> flight;
+  uint64_t results = 0;
   std::mutex mutex;
-  std::optional<Batch> batch;  // until it has been delivered
-  const BatchLayout layout;
+  std::vector<Claim> claims;  // until they are delivered
 };
 
 Ring::Ring(std::unique_ptr<Device> device, const RingSettings& settings, Timeline* timeline)
-    : device_(std::move(device)), settings_(settings), timeline_(timeline) {}
+    : device_(std::move(device)),
+      settings_(settings),
+      timeline_(timeline),
+      slots_(*device_, settings.slot_bytes, settings.slots, timeline) {
+  for (unsigned i = 0; i < settings.streams; ++i) lanes_.push_back({nullptr, device_->make_lane()});
+}
 
 Ring::~Ring() = default;
 
-size_t Ring::batches_in_flight() const {
-  const std::lock_guard lock(mutex_);
-  return in_flight_.size();
-}
-
 Ring::Lease Ring::acquire() {
-  std::unique_lock lock(mutex_);
-  while (free_.empty() && slots_begun_ >= settings_.slots && !in_flight_.empty()) {
-    const Ticket oldest = in_flight_.front();
-    lock.unlock();
-    finish(*oldest);
-    lock.lock();
-  }
-  if (!free_.empty()) {
-    Slot* slot = free_.back();
-    free_.pop_back();
-    return {*this, *slot};
-  }
-  // Pinning is slow, so slots are made only when they are needed.
-  ++slots_begun_;
-  lock.unlock();
-  std::unique_ptr<Slot> slot = device_->make_slot(settings_.slot_bytes);
-  lock.lock();
-  return {*this, *slots_.emplace_back(std::move(slot))};
-}
-
-void Ring::give_back(Slot* slot) {
-  const std::lock_guard lock(mutex_);
-  free_.push_back(slot);
+  Slots::Loan slot = slots_.borrow();
+  Parcel parcel(slot->memory(), *device_);
+  return {std::move(slot), std::move(parcel)};
 }
 
 Ring::Ticket Ring::submit(Lease lease) {
   was_used_ = true;
-  // After a fault the slot is not given back: the device may still be reading it.
-  auto flight = std::make_shared<Flight>(*this, *lease.slot_.release(), std::move(lease.batch_));
-  std::unique_lock turn(one_batch_at_a_time_, std::defer_lock);
-  if (settings_.wait_for_each_batch) {
+  Parcel::Sealed parcel = std::move(lease.parcel).seal();
+  std::unique_lock lock(gathering_, std::try_to_lock);
+  if (!lock) {
     const StageTimer timer(timeline_, stage::kWaitForGpu);
-    turn.lock();
+    lock.lock();
   }
-  flight->slot.submit(flight->layout);
-  {
-    const std::lock_guard lock(mutex_);
-    in_flight_.push_back(flight);
-  }
-  if (settings_.wait_for_each_batch) finish(*flight);
-  return flight;
+  if (open_ && !open_->batch.has_room_for(parcel.layout)) launch();
+  if (!open_) begin_batch();
+
+  const ParcelLayout& placed = open_->batch.add(std::move(parcel.layout));
+  if (!parcel.oversized_payload.empty())
+    open_->oversized_payloads.push_back(std::move(parcel.oversized_payload));
+  open_->lane.upload(*lease.slot, placed);
+  auto ticket = std::make_shared<Delivery>();
+  ticket->flight = open_;
+  ticket->results = placed.results;
+  ticket->claims = std::move(parcel.claims);
+
+  // Pixels alone gain nothing by gathering. Files wait for more, as long as the device has enough to do.
+  if (settings_.batch_per_parcel || open_->batch.layout().decoders.empty() || has_idle_lanes()) launch();
+  return ticket;
+}
+
+void Ring::begin_batch() {
+  auto use = std::ranges::find_if(lanes_, [](const LaneUse& it) { return !it.last || it.last->is_done(); });
+  is_backed_up_ = use == lanes_.end();
+  if (use == lanes_.end()) use = lanes_.begin();
+  if (use->last) use->last->land();
+  is_backed_up_ = false;
+  open_ = use->last = std::make_shared<Flight>(*this, *use->lane);
+  std::rotate(use, use + 1, lanes_.end());
+}
+
+bool Ring::has_idle_lanes() const {
+  const auto is_running = [this](const LaneUse& it) {
+    return it.last && it.last != open_ && !it.last->is_done();
+  };
+  return static_cast<size_t>(std::ranges::count_if(lanes_, is_running)) < lanes_.size() / 2;
+}
+
+void Ring::launch() {
+  open_->lane.launch(open_->batch.layout());
+  ++batches_in_flight_;
+  const std::shared_ptr<Flight> flight = std::move(open_);
+  flight->is_launched = true;
+  if (settings_.wait_for_each_batch) flight->land();
+}
+
+void Ring::flush() {
+  const std::lock_guard lock(gathering_);
+  if (open_) launch();
 }
 
 bool Ring::is_done(const Ticket& ticket) {
-  const std::unique_lock lock(ticket->mutex, std::try_to_lock);
-  return lock && (!ticket->batch || ticket->slot.is_done());
+  Ring& ring = ticket->flight->ring;
+  if (ticket->flight->is_launched) return ticket->flight->is_done();
+  const std::unique_lock lock(ring.gathering_, std::try_to_lock);
+  if (lock && ring.open_ && ring.has_idle_lanes()) ring.launch();
+  return false;
 }
 
-void Ring::await(const Ticket& ticket) { ticket->ring.finish(*ticket); }
-
-void Ring::finish(Flight& flight) {
-  std::unique_lock flight_lock(flight.mutex, std::defer_lock);
-  {
-    const StageTimer timer(timeline_, stage::kWaitForGpu);
-    flight_lock.lock();
-    if (!flight.batch) return;
-    flight.slot.wait();
+void Ring::await(const Ticket& ticket) {
+  Flight& flight = *ticket->flight;
+  if (!flight.is_launched) {
+    const std::lock_guard lock(flight.ring.gathering_);
+    if (!flight.is_launched) flight.ring.launch();
   }
-  flight.batch->deliver(flight.layout);
-  flight.batch.reset();
-  const std::lock_guard lock(mutex_);
-  in_flight_.remove_if([&](const Ticket& ticket) { return ticket.get() == &flight; });
-  free_.push_back(&flight.slot);
+  flight.land();
+  const std::lock_guard lock(ticket->mutex);
+  for (const Claim& claim : std::exchange(ticket->claims, {})) claim.deliver(flight.results, ticket->results);
 }
 
-std::optional<uint64_t> Ring::pool_for(const PoolKey& key) {
+std::optional<uint64_t> Ring::pool_for(const PoolKey& key, uint32_t range_slots) {
   if (settings_.batch_per_image) return std::nullopt;
-  const std::lock_guard lock(mutex_);
-  const auto known = pools_.find(key);
-  if (known != pools_.end()) return known->second;
-  return pools_[key] = device_->add_pool(key.counters());
+  const std::lock_guard lock(pools_mutex_);
+  const auto [pool, is_new] = pools_.try_emplace(key, Pool{{key.format, range_slots}});
+  if (is_new) pool->second.offset = device_->add_pool(pool->second.shape.counters());
+  return pool->second.offset;
 }
 
 void Ring::drain(const CountOptions& options, Totals& totals) {
-  const std::lock_guard lock(mutex_);
-  for (const auto& [key, offset] : pools_) {
-    if (offset)
-      totals.add_samples(key.format, key.counts(device_->take_pool(*offset, key.counters()), options));
+  flush();
+  const std::scoped_lock lock(gathering_, pools_mutex_);
+  for (const LaneUse& use : lanes_) {
+    if (use.last) use.last->land();
+  }
+  for (const auto& [key, pool] : pools_) {
+    if (!pool.offset) continue;
+    const std::vector<uint64_t> table = device_->take_pool(*pool.offset, pool.shape.counters());
+    if (!key.format.is_wide()) {
+      totals.add_samples(key.format, key.counts(table, options));
+      continue;
+    }
+    ImageCounts counts(key.format.channels);
+    for (uint32_t counter = 0; counter < table.size(); ++counter) {
+      if (table[counter] != 0) pool.shape.append(counts, counter, table[counter]);
+    }
+    totals.add_samples(key.format, counts);
   }
 }
 

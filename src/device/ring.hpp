@@ -1,55 +1,42 @@
 #pragma once
 
 #include <atomic>
-#include <list>
 #include <map>
-#include <memory>
 #include <mutex>
-#include <vector>
 
 #include "core/run_options.hpp"
 #include "core/totals.hpp"
-#include "device/batch.hpp"
+#include "device/parcel.hpp"
+#include "device/slots.hpp"
 
 namespace histo {
 
 // The modes are three settings of one ring.
 struct RingSettings {
   size_t slot_bytes = 0;
-  size_t outside_bytes = 0;  // in one batch of pixels that are pinned already
-  size_t slots = 0;          // more are made only while every one is being filled
+  size_t outside_bytes = 0;  // in one parcel of pixels that are pinned already
+  size_t slots = 0;
   unsigned streams = 1;
   bool batch_per_image = false;  // and each image's counts come back
   bool wait_for_each_batch = false;
+  bool batch_per_parcel = false;  // the user has chosen the size of a batch
 
   // For one of `rings` rings that `threads` threads feed.
   static RingSettings of(const RunOptions& options, unsigned threads, size_t rings = 1);
 };
 
-// The staging slots of one device, and its pools. Thread-safe.
+// The way to one device: threads fill its slots with parcels, which gather into batches on its lanes. It
+// keeps the device's pools too. Thread-safe.
 class Ring {
  public:
-  class Flight;
-  // A batch that has been submitted.
-  using Ticket = std::shared_ptr<Flight>;
+  class Delivery;
+  // A parcel that has been submitted.
+  using Ticket = std::shared_ptr<Delivery>;
 
   // A slot, owned while it is being filled.
-  class Lease {
-   public:
-    Batch& batch() { return batch_; }
-
-   private:
-    friend class Ring;
-    struct Return {
-      Ring* ring;
-      void operator()(Slot* slot) const { ring->give_back(slot); }
-    };
-
-    Lease(Ring& ring, Slot& slot)
-        : slot_(&slot, {&ring}), batch_(slot.memory(), ring.device_->work_bytes()) {}
-
-    std::unique_ptr<Slot, Return> slot_;
-    Batch batch_;
+  struct Lease {
+    Slots::Loan slot;
+    Parcel parcel;
   };
 
   Ring(std::unique_ptr<Device> device, const RingSettings& settings, Timeline* timeline);
@@ -58,37 +45,55 @@ class Ring {
   const Device& device() const { return *device_; }
   const RingSettings& settings() const { return settings_; }
   bool was_used() const { return was_used_; }
-  size_t batches_in_flight() const;
+  size_t batches_in_flight() const { return batches_in_flight_; }
+  // Whether a parcel is waiting for a lane.
+  bool is_backed_up() const { return is_backed_up_; }
 
-  // May wait for the device, but never for a thread that holds a lease.
   Lease acquire();
+  // Waits while every lane is busy.
   Ticket submit(Lease lease);
+  // Launches the batch that is gathering, when nothing more will come.
+  void flush();
   // Whether await() would not have to wait for the device.
   static bool is_done(const Ticket& ticket);
-  // Returns when the batch's receipts are filled in.
+  // Returns when the parcel's receipts are filled in.
   static void await(const Ticket& ticket);
 
   // Gives nothing when the device has no room for another pool.
-  std::optional<uint64_t> pool_for(const PoolKey& key);
-  // Moves the pools' counts to `totals`. Every ticket has been awaited.
+  std::optional<uint64_t> pool_for(const PoolKey& key, uint32_t range_slots);
+  // Moves the pools' counts to `totals`. Nothing is being submitted.
   void drain(const CountOptions& options, Totals& totals);
 
  private:
-  void give_back(Slot* slot);
-  void finish(Flight& flight);
+  class Flight;
+  struct LaneUse {
+    std::shared_ptr<Flight> last;  // outlives the lane, which waits for the device
+    std::unique_ptr<Lane> lane;
+  };
+  struct Pool {
+    TableShape shape;
+    std::optional<uint64_t> offset;
+  };
+
+  // These three need the lock on gathering_.
+  void begin_batch();
+  bool has_idle_lanes() const;
+  void launch();
 
   const std::unique_ptr<Device> device_;
   const RingSettings settings_;
   Timeline* const timeline_;
+  Slots slots_;
   std::atomic<bool> was_used_ = false;
-  std::mutex one_batch_at_a_time_;
+  std::atomic<bool> is_backed_up_ = false;
+  std::atomic<size_t> batches_in_flight_ = 0;
 
-  mutable std::mutex mutex_;     // for all below
-  std::list<Ticket> in_flight_;  // oldest first; outlives the slots, which wait for the device
-  std::vector<std::unique_ptr<Slot>> slots_;
-  size_t slots_begun_ = 0;
-  std::vector<Slot*> free_;
-  std::map<PoolKey, std::optional<uint64_t>> pools_;
+  std::mutex gathering_;
+  std::deque<LaneUse> lanes_;  // by the age of their last batch, oldest first
+  std::shared_ptr<Flight> open_;
+
+  std::mutex pools_mutex_;
+  std::map<PoolKey, Pool> pools_;
 };
 
 }  // namespace histo

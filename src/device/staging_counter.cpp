@@ -6,28 +6,37 @@
 namespace histo {
 
 size_t StagingCounter::capacity(PixelFormat format, bool pooled) const {
-  return Batch::capacity(ring_.settings().slot_bytes, ring_.device().work_bytes(), format, pooled);
+  return Parcel::capacity(ring_.settings().slot_bytes, ring_.device(), format, pooled);
 }
 
 bool StagingCounter::takes(PixelFormat format) const {
   return !format.is_wide() && capacity(format, false) != 0;
 }
 
-std::optional<uint64_t> StagingCounter::pool_for(const PoolKey& key, bool may_pool) {
+std::optional<uint64_t> StagingCounter::pool_for(const PoolKey& key, bool may_pool, uint32_t range_slots) {
   if (!may_pool) return std::nullopt;
   const auto known = known_pools_.find(key);
-  return known != known_pools_.end() ? known->second : known_pools_[key] = ring_.pool_for(key);
+  return known != known_pools_.end() ? known->second : known_pools_[key] = ring_.pool_for(key, range_slots);
 }
 
-Batch& StagingCounter::batch() {
+std::optional<uint64_t> StagingCounter::pool_for(const GpuPlan& plan, bool may_pool) {
+  // A device leaves values out of floats as it counts them.
+  const PoolKey key = plan.info.format.is_wide() ? PoolKey{plan.info.format} : PoolKey::of(plan.info);
+  // One part may be rejected after another has been counted.
+  return pool_for(key, may_pool && plan.parts.size() == 1, plan.range_slots);
+}
+
+Parcel& StagingCounter::parcel() {
   if (!lease_) lease_.emplace(ring_.acquire());
-  return lease_->batch();
+  return lease_->parcel;
 }
 
 void StagingCounter::submit() {
-  if (!lease_ || lease_->batch().empty()) return;
-  bytes_staged_ += lease_->batch().payload_bytes();
-  tickets_.push_back(ring_.submit(*std::exchange(lease_, std::nullopt)));
+  if (!lease_ || lease_->parcel.empty()) return;
+  bytes_staged_ += lease_->parcel.payload_bytes();
+  Ring::Lease lease = std::move(*lease_);
+  lease_.reset();
+  tickets_.push_back(ring_.submit(std::move(lease)));
 }
 
 void StagingCounter::end_image() {
@@ -42,7 +51,7 @@ std::vector<Ring::Ticket> StagingCounter::flush() {
 
 void StagingCounter::start(const ImageInfo& image, uint64_t pixels, bool may_pool) {
   format_ = image.format;
-  // An image that goes in several batches may yet fail after the first, so its pieces stay out of the pools.
+  // An image that goes in several parcels may yet fail after the first, so its pieces stay out of the pools.
   const bool fits_in_slot = pixels <= capacity(format_, true) / format_.pixel_bytes();
   destination_ = {pool_for(PoolKey::of(image), may_pool && fits_in_slot)};
   if (!destination_.pool) destination_.receipt = std::make_shared<Receipt>();
@@ -52,13 +61,13 @@ void StagingCounter::start(const ImageInfo& image, uint64_t pixels, bool may_poo
 
 void StagingCounter::open_piece(uint64_t min_bytes) {
   const bool pooled = destination_.pool.has_value();
-  if (batch().pixel_room(format_, pooled).size() < min_bytes) submit();
-  room_ = batch().pixel_room(format_, pooled);
+  if (parcel().pixel_room(format_, pooled).size() < min_bytes) submit();
+  room_ = parcel().pixel_room(format_, pooled);
   filled_ = 0;
 }
 
 void StagingCounter::close_piece() {
-  if (filled_ != 0) batch().add_pixels(format_, filled_, destination_);
+  if (filled_ != 0) parcel().add_pixels(format_, filled_, destination_);
 }
 
 std::span<uint8_t> StagingCounter::reserve(size_t min_bytes) {
@@ -99,14 +108,14 @@ std::shared_ptr<Receipt> StagingCounter::finish() {
 std::shared_ptr<Receipt> StagingCounter::add_pinned(PixelFormat format, Bytes pixels, bool may_pool) {
   Destination destination{pool_for({format}, may_pool)};
   if (!destination.pool) destination.receipt = std::make_shared<Receipt>();
-  const size_t batch_bytes = ring_.settings().outside_bytes;
-  size_t most_pixels = std::max<size_t>(batch_bytes / format.pixel_bytes(), 1);
+  const size_t parcel_bytes = ring_.settings().outside_bytes;
+  size_t most_pixels = std::max<size_t>(parcel_bytes / format.pixel_bytes(), 1);
   while (!pixels.empty()) {
     const Bytes piece = pixels.first(std::min(pixels.size(), most_pixels * format.pixel_bytes()));
-    if (batch().payload_bytes() + piece.size() > batch_bytes) submit();
-    if (batch().add_outside_pixels(format, piece, destination)) {
+    if (parcel().payload_bytes() + piece.size() > parcel_bytes) submit();
+    if (parcel().add_outside_pixels(format, piece, destination)) {
       pixels = pixels.subspan(piece.size());
-    } else if (batch().empty()) {
+    } else if (parcel().empty()) {
       most_pixels = capacity(format, destination.pool.has_value()) / format.pixel_bytes();
     } else {
       submit();
@@ -116,20 +125,17 @@ std::shared_ptr<Receipt> StagingCounter::add_pinned(PixelFormat format, Bytes pi
   return destination.receipt;
 }
 
-std::shared_ptr<Receipt> StagingCounter::add_jpeg(const jpeg::Frame& frame, PixelFormat format, Bytes file,
-                                                  bool may_pool) {
-  const jpeg::Job job{.channels = format.channels, .frame = frame};
-  if (!Batch::holds_jpeg(ring_.device().work_bytes(), job, file.size())) return nullptr;
-  const Destination destination{pool_for({format}, may_pool), std::make_shared<Receipt>()};
-  const auto add_to_slot = [&] { return batch().add_jpeg(job, file, nullptr, destination); };
-  if (!add_to_slot()) {
-    submit();
-    if (!add_to_slot()) {  // too large for any slot: it is a batch of its own
-      const auto copy = std::make_shared<const std::vector<uint8_t>>(file.begin(), file.end());
-      batch().add_jpeg(job, *copy, copy, destination);
-      submit();
-    }
+bool StagingCounter::takes(const GpuPlan& plan, bool may_pool) {
+  const bool pooled = pool_for(plan, may_pool).has_value();
+  for (size_t part = 0; part < plan.parts.size(); ++part) {
+    if (!Parcel::holds(ring_.settings().slot_bytes, ring_.device(), plan, part, pooled)) return false;
   }
+  return true;
+}
+
+std::shared_ptr<Receipt> StagingCounter::add_part(const GpuPlan& plan, size_t part, bool may_pool) {
+  const Destination destination{pool_for(plan, may_pool), std::make_shared<Receipt>()};
+  while (!parcel().add_part(plan, part, destination)) submit();
   end_image();
   return destination.receipt;
 }

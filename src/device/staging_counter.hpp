@@ -7,24 +7,27 @@
 
 namespace histo {
 
-// Has a device count: pixels are decoded straight into its slots, and JPEGs are copied there. For one
+// Has a device count: pixels are decoded straight into its slots, and files are copied there. For one
 // thread. Receipts are complete once the tickets from flush() have been awaited.
 class StagingCounter : public Counter {
  public:
   explicit StagingCounter(Ring& ring) : ring_(ring) {}
 
+  Ring& ring() const { return ring_; }
   bool takes(PixelFormat format) const;
   std::span<uint8_t> reserve(size_t min_bytes) override;
 
   // In place of begin() to end(), for pixels that stay in pinned memory until the tickets are awaited.
   std::shared_ptr<Receipt> add_pinned(PixelFormat format, Bytes pixels, bool may_pool);
 
-  // Gives nothing if the device lacks the memory for this image.
-  std::shared_ptr<Receipt> add_jpeg(const jpeg::Frame& frame, PixelFormat format, Bytes file, bool may_pool);
+  // Whether the device has the memory for each part of this file.
+  bool takes(const GpuPlan& plan, bool may_pool);
+  // For a plan that it takes. Throws FileError if the plan does.
+  std::shared_ptr<Receipt> add_part(const GpuPlan& plan, size_t part, bool may_pool);
 
-  // Submits what is left, and gives the tickets of all batches since the last call.
+  // Submits what is left, and gives the tickets of all parcels since the last call.
   std::vector<Ring::Ticket> flush();
-  // The payload of those batches.
+  // The payload of those parcels.
   uint64_t bytes_staged() const { return bytes_staged_; }
 
  private:
@@ -34,8 +37,9 @@ class StagingCounter : public Counter {
   std::shared_ptr<Receipt> finish() override;
 
   size_t capacity(PixelFormat format, bool pooled) const;
-  std::optional<uint64_t> pool_for(const PoolKey& key, bool may_pool);
-  Batch& batch();
+  std::optional<uint64_t> pool_for(const PoolKey& key, bool may_pool, uint32_t range_slots = 0);
+  std::optional<uint64_t> pool_for(const GpuPlan& plan, bool may_pool);
+  Parcel& parcel();
   void submit();
   void end_image();
   void open_piece(uint64_t min_bytes);

@@ -33,6 +33,7 @@ void LookAhead::list() {
   std::vector<Input> handful;
   for (bool at_end = false; !at_end; handful.clear()) {
     uint64_t bytes = 0;
+    uint64_t to_come = 0;
     std::exception_ptr fault;
     try {
       const StageTimer timer(timeline_, stage::kList);
@@ -41,6 +42,7 @@ void LookAhead::list() {
         at_end = !input;
         if (input) bytes += handful.emplace_back(std::move(*input)).held_bytes();
       }
+      if (!at_end) to_come = lister_->entries_to_come();
     } catch (...) {
       fault = std::current_exception();
       at_end = true;
@@ -50,6 +52,7 @@ void LookAhead::list() {
     entries_.insert(entries_.end(), std::move_iterator(handful.begin()), std::move_iterator(handful.end()));
     held_bytes_ += bytes;
     found_ += handful.size();
+    to_come_ = to_come;
     all_found_ = at_end;
     fault_ = fault;
     has_entries_.notify_one();
@@ -76,7 +79,7 @@ std::vector<Input> LookAhead::take(size_t most) {
 
 LookAhead::Status LookAhead::status() const {
   const std::lock_guard lock(mutex_);
-  return {found_, entries_.size(), all_found_};
+  return {found_, entries_.size(), to_come_, all_found_};
 }
 
 }  // namespace histo

@@ -19,6 +19,7 @@ class LookAhead {
   struct Status {
     uint64_t found = 0;
     uint64_t waiting = 0;
+    uint64_t to_come = 0;  // a guess at those not yet found
     bool all_found = false;
   };
 
@@ -41,6 +42,7 @@ class LookAhead {
   std::deque<Input> entries_;
   uint64_t held_bytes_ = 0;
   uint64_t found_ = 0;
+  uint64_t to_come_ = 0;
   bool all_found_ = false;
   bool stopping_ = false;
   std::exception_ptr fault_;

@@ -6,7 +6,7 @@
 
 #include "core/error.hpp"
 #include "device/staging_counter.hpp"
-#include "pipeline/gpu_supply.hpp"
+#include "pipeline/gpus.hpp"
 #include "pipeline/workers.hpp"
 
 namespace histo {
@@ -72,7 +72,7 @@ class PixelScanner::Impl {
 
   // The pieces come back in order, with their receipts complete.
   std::vector<Piece> count(std::span<const PixelView> images, bool may_pool) {
-    const Ring* ring = gpus_.choose_ring();
+    const Ring* ring = gpus_.least_busy_ring();
     const std::optional<Bytes> all = ring != nullptr ? back_to_back(images) : std::nullopt;
     const bool is_pinned = all && !all->empty() && ring->device().is_pinned(*all);
     const size_t most_bytes = is_pinned ? all->size() : task_bytes(images, ring);
@@ -100,7 +100,7 @@ class PixelScanner::Impl {
 
  private:
   size_t task_bytes(std::span<const PixelView> images, const Ring* ring) const {
-    // The rest of a slot is for descriptors and results.
+    // The rest of a slot is for descriptors.
     if (ring != nullptr) return ring->settings().slot_bytes / 16 * 15;
     size_t bytes = 0;
     for (const PixelView& image : images) bytes += image.bytes.size();
@@ -111,7 +111,7 @@ class PixelScanner::Impl {
   std::vector<Ring::Ticket> count_pieces(std::span<Piece> pieces, bool is_pinned, bool may_pool) {
     const Workers::Loan worker = workers_.borrow();
     std::optional<StagingCounter> staging;
-    if (Ring* ring = gpus_.choose_ring()) staging.emplace(*ring);
+    if (Ring* ring = gpus_.least_busy_ring()) staging.emplace(*ring);
     for (Piece& piece : pieces) {
       const auto [format, bytes] = piece.view;
       const bool on_gpu = staging && staging->takes(format);
@@ -128,7 +128,7 @@ class PixelScanner::Impl {
   }
 
   Workers workers_;
-  GpuSupply gpus_;
+  Gpus gpus_;
 };
 
 PixelScanner::PixelScanner(const RunOptions& options, Timeline* timeline, const DeviceFactory& factory)

@@ -15,9 +15,6 @@
 #include "core/tally.hpp"
 #include "device/stage_timer.hpp"
 #include "pipeline/loader.hpp"
-#include "pipeline/look_ahead.hpp"
-#include "pipeline/pace.hpp"
-#include "pipeline/scan_on.hpp"
 
 namespace histo {
 namespace {
@@ -26,6 +23,11 @@ using Clock = std::chrono::steady_clock;
 
 // Records are collected in order, so this is how far the others can run ahead of one slow file.
 constexpr size_t kJobsPerThread = 16;
+// Enough parcels for all lanes of a GPU.
+constexpr size_t kMostJobsOnGpu = 1024;
+// What the jobs between loading and collecting may hold: their counts, and members that a GPU may give back.
+constexpr uint64_t kBacklogBytesPerThread = uint64_t{16} << 20;
+constexpr uint64_t kBacklogBytesOnGpu = uint64_t{512} << 20;
 // A job that is taking this long has met larger files than its size was chosen for.
 constexpr double kSecondsBeforeSharing = 2 * Pace::kGpuJobSeconds;
 
@@ -38,11 +40,36 @@ struct Job {
   std::vector<Input> inputs;
   Ring* ring = nullptr;
   std::vector<FileRecord> records;
-  std::vector<std::shared_ptr<Receipt>> receipts;
+  std::vector<Loaded> loaded;
   std::mutex tickets_mutex;
   std::vector<Ring::Ticket> tickets;
   std::vector<std::function<void()>> sink_steps;
+  uint64_t charged_bytes = 0;  // its part of the backlog
+
+  bool is_back_from_gpu() const {
+    return std::ranges::all_of(tickets, Ring::is_done) && std::ranges::all_of(loaded, [](const Loaded& file) {
+             const OnDevice* sent = std::get_if<OnDevice>(&file);
+             return sent == nullptr || std::ranges::all_of(sent->tickets, Ring::is_done);
+           });
+  }
+
+  uint64_t held_bytes() const {
+    uint64_t bytes = 0;
+    for (const Input& input : inputs) bytes += input.held_bytes();
+    for (const FileRecord& record : records) {
+      for (const ChannelCounts& channel : record.channels) {
+        bytes += sizeof channel + (channel.histogram.size() + channel.in_range.size()) * sizeof(Bin);
+      }
+    }
+    return bytes;
+  }
 };
+
+InputSpec with_image_names(InputSpec inputs) {
+  inputs.has_image_name = has_image_name;
+  return inputs;
+}
+
 using Token = std::shared_ptr<Job>;
 using Jobs = std::vector<Token>;
 
@@ -50,17 +77,13 @@ class Scan {
  public:
   Scan(const ScanRequest& request, const DeviceFactory& factory)
       : request_(request),
-        inputs_(list_inputs(request.inputs, request.run.limits, request.cancel), request.timeline),
+        inputs_(list_inputs(with_image_names(request.inputs), request.run.limits, request.cancel),
+                request.timeline),
         context_(request, factory),
         tally_(request.counting) {}
 
   Result run() {
-    context_.workers.arena().execute([this] {
-      run_stages();
-      const Jobs last(on_gpu_.begin(), on_gpu_.end());
-      tbb::parallel_for_each(last, [this](const Token& job) { settle(*job); });
-      for (const Token& job : last) collect(*job);
-    });
+    context_.workers.arena().execute([this] { run_stages(); });
     context_.workers.drain(tally_.totals());
     context_.gpus.drain(request_.counting, tally_.totals());
     Result result = tally_.result();
@@ -80,7 +103,9 @@ class Scan {
     };
     const auto pass_on = [this](Token job) { return finished_jobs(std::move(job)); };
     const auto settle_jobs = [this](Jobs jobs) {
-      for (const Token& job : jobs) settle(*job);
+      // A batch brings many jobs back at once.
+      tbb::this_task_arena::isolate(
+          [&] { tbb::parallel_for_each(jobs, [this](const Token& job) { settle(*job); }); });
       return jobs;
     };
     const auto collect_jobs = [this](const Jobs& jobs) {
@@ -94,38 +119,35 @@ class Scan {
                                tbb::make_filter<Jobs, void>(kInOrder, collect_jobs));
   }
 
-  void stop_if_cancelled() const {
-    if ((request_.cancel != nullptr && *request_.cancel) || tbb::is_current_task_group_canceling())
-      throw Cancelled();
-  }
-
+  // A job without files holds a place in the pipeline, and so stalls it, or makes way for jobs on a GPU.
   Token take(tbb::flow_control& flow) {
-    stop_if_cancelled();
-    const LookAhead::Status status = inputs_.status();
-    const unsigned threads = context_.workers.threads();
-    if (const uint64_t loaded = files_loaded_; loaded != 0) {
-      const double seconds_a_file = context_.seconds_on_plain_jpegs / static_cast<double>(loaded);
-      context_.gpus.consider(seconds_a_file * static_cast<double>(status.waiting) / threads);
-    }
+    context_.stop_if_cancelled();
     auto job = std::make_shared<Job>();
-    job->ring = context_.gpus.choose_ring();
-    size_t files =
-        pace_of(*job).files_in_next_job(job->ring != nullptr ? job->ring->settings().slot_bytes : 0);
-    // Every thread gets a share. On the CPU jobs shrink toward the end, so that the threads finish together;
-    // a GPU takes nearly as long for a small batch as for a full one.
-    const uint64_t to_share = job->ring != nullptr ? status.found : status.waiting;
-    if (status.all_found) files = std::min<size_t>(files, to_share / threads + 1);
-    job->inputs = inputs_.take(files);
-    if (job->inputs.empty()) flow.stop();
+    const Router::JobRoute route = context_.router.next_job(inputs_.status());
+    const uint64_t most_bytes = context_.workers.threads() * kBacklogBytesPerThread +
+                                (route.ring != nullptr ? kBacklogBytesOnGpu : 0);
+    if (backlog_bytes_ > most_bytes) return job;
+    job->ring = route.ring;
+    job->inputs = inputs_.take(route.files);
+    if (!job->inputs.empty()) {
+      ++jobs_not_passed_on_;
+    } else if (jobs_not_passed_on_ == 0) {
+      flow.stop();
+    }
     return job;
   }
 
-  Pace& pace_of(const Job& job) { return job.ring != nullptr ? gpu_pace_ : cpu_pace_; }
+  void charge(Job& job) {
+    const uint64_t bytes = job.held_bytes();
+    backlog_bytes_ += bytes - std::exchange(job.charged_bytes, bytes);
+  }
 
   void load(Job& job) {
+    if (job.inputs.empty()) return;
     job.records.resize(job.inputs.size());
-    job.receipts.resize(job.inputs.size());
+    job.loaded.resize(job.inputs.size());
     load_files(job, 0, job.inputs.size());
+    charge(job);
   }
 
   void load_files(Job& job, size_t first, size_t end) {
@@ -134,12 +156,11 @@ class Scan {
       const auto start = Clock::now();
       Loader loader(context_, job.ring);
       do {
-        stop_if_cancelled();
-        job.receipts[next] = loader.load(job.inputs[next], job.records[next]);
+        context_.stop_if_cancelled();
+        job.loaded[next] = loader.load(job.inputs[next], job.records[next]);
       } while (++next < end && (next + 1 == end || seconds_since(start) < kSecondsBeforeSharing));
       const std::vector<Ring::Ticket> tickets = loader.flush();
-      pace_of(job).record(next - first, seconds_since(start), loader.bytes_staged());
-      files_loaded_ += next - first;
+      context_.router.note_job({job.ring, next - first}, seconds_since(start), loader.bytes_staged());
       const std::lock_guard lock(job.tickets_mutex);
       job.tickets.insert(job.tickets.end(), tickets.begin(), tickets.end());
     }
@@ -148,34 +169,43 @@ class Scan {
     tbb::this_task_arena::isolate([&] {
       tbb::parallel_invoke([&] { load_files(job, next, middle); }, [&] { load_files(job, middle, end); });
     });
-    stop_if_cancelled();
+    context_.stop_if_cancelled();
   }
 
   // Holds jobs back while the GPU has them, so that no thread sits waiting for it.
   Jobs finished_jobs(Token loaded) {
-    on_gpu_.push_back(std::move(loaded));
+    const bool must_make_way = loaded->inputs.empty() || on_gpu_.size() >= kMostJobsOnGpu;
+    if (loaded->inputs.empty()) {
+      context_.gpus.flush();
+    } else {
+      on_gpu_.push_back(std::move(loaded));
+    }
     Jobs finished;
-    while (!on_gpu_.empty() && (on_gpu_.size() > context_.workers.threads() * kJobsPerThread ||
-                                std::ranges::all_of(on_gpu_.front()->tickets, Ring::is_done))) {
+    while (!on_gpu_.empty() && ((must_make_way && finished.empty()) || on_gpu_.front()->is_back_from_gpu())) {
       finished.push_back(std::move(on_gpu_.front()));
       on_gpu_.pop_front();
     }
+    jobs_not_passed_on_ -= finished.size();
     return finished;
   }
 
   void settle(Job& job) {
     std::ranges::for_each(job.tickets, Ring::await);
     for (size_t i = 0; i < job.records.size(); ++i) {
+      OnDevice* sent = std::get_if<OnDevice>(&job.loaded[i]);
+      if (sent == nullptr) continue;
       FileRecord& record = job.records[i];
-      if (job.receipts[i] && job.receipts[i]->rejected) {
-        job.receipts[i] = Loader(context_, nullptr).load(job.inputs[i], record);
+      if (std::optional<ImageCounts> counts = sent->counts()) {
+        record.channels = std::move(*counts);
+        leave_out(record.channels, record.image, request_.counting);
+      } else {
+        Loader(context_, nullptr).load_on_cpu(job.inputs[i], record);
       }
-      if (!job.receipts[i]) continue;
-      record.channels = std::move(job.receipts[i]->counts);
-      leave_out(record.channels, record.image, request_.counting);
     }
     job.inputs.clear();
-    job.receipts.clear();
+    job.loaded.clear();
+    job.tickets.clear();
+    charge(job);
     for (RecordSink* sink : request_.sinks) job.sink_steps.push_back(sink->prepare(job.records));
 
     const Workers::Loan worker = context_.workers.borrow();
@@ -193,7 +223,7 @@ class Scan {
   static bool is_summed_in_order(const FileRecord& record) { return record.image.format.is_wide(); }
 
   void collect(Job& job) {
-    stop_if_cancelled();
+    context_.stop_if_cancelled();
     const StageTimer timer(request_.timeline, stage::kCollect);
     for (const FileRecord& record : job.records) {
       if (is_summed_in_order(record)) {
@@ -205,6 +235,7 @@ class Scan {
     for (const auto& step : job.sink_steps) {
       if (step) step();
     }
+    backlog_bytes_ -= job.charged_bytes;
     files_done_ += job.records.size();
     if (!request_.on_progress) return;
     const LookAhead::Status status = inputs_.status();
@@ -216,14 +247,18 @@ class Scan {
   LookAhead inputs_;  // before the context, so that it lists while CUDA starts
   ScanContext context_;
   std::deque<Token> on_gpu_;
-  Pace cpu_pace_;
-  Pace gpu_pace_;
-  std::atomic<uint64_t> files_loaded_ = 0;
+  std::atomic<size_t> jobs_not_passed_on_ = 0;
+  std::atomic<uint64_t> backlog_bytes_ = 0;
   uint64_t files_done_ = 0;
   Tally tally_;
 };
 
 }  // namespace
+
+void ScanContext::stop_if_cancelled() const {
+  if ((request.cancel != nullptr && *request.cancel) || tbb::is_current_task_group_canceling())
+    throw Cancelled();
+}
 
 Result scan_on(const DeviceFactory& factory, const ScanRequest& request) {
   EvenBins::requested({}, request.counting);  // refuses bad bins before the work, not after it

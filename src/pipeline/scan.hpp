@@ -9,6 +9,7 @@
 #include "core/result.hpp"
 #include "core/timeline.hpp"
 #include "dataset/lister.hpp"
+#include "device/device.hpp"
 
 namespace histo {
 
@@ -36,5 +37,7 @@ struct ScanRequest {
 
 // Counts a dataset. Bad files are part of the result; any other fault throws Error.
 Result scan(const ScanRequest& request);
+// The same, with the devices of another factory than open_gpus.
+Result scan_on(const DeviceFactory& factory, const ScanRequest& request);
 
 }  // namespace histo

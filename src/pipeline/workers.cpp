@@ -2,10 +2,12 @@
 
 #include <tbb/info.h>
 
+#include "io/cores.hpp"
+
 namespace histo {
 
 Workers::Workers(unsigned threads, const CountOptions& options, const std::atomic<bool>* cancel)
-    : threads_(threads != 0 ? std::min(threads, RunOptions::kMaxThreads) : tbb::info::default_concurrency()),
+    : threads_(threads != 0 ? std::min(threads, RunOptions::kMaxThreads) : usable_cores()),
       options_(options),
       cancel_(cancel),
       arena_(static_cast<int>(threads_)) {

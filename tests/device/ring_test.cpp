@@ -19,12 +19,13 @@ class RingTest : public testing::Test {
 
   std::shared_ptr<FakeControls> controls_ = std::make_shared<FakeControls>();
   Ring ring_{std::move(fake_devices(controls_)({{0}})[0]),
-             {.slot_bytes = RunOptions::kMinBatchBytes, .slots = 3},
+             {.slot_bytes = RunOptions::kMinBatchBytes, .slots = 3, .streams = 3},
              nullptr};
   StagingCounter counter_{ring_};
 };
 
 TEST_F(RingTest, ReusesFewSlotsWhileBatchesFinishOutOfOrder) {
+  controls_->looks_for_a_batch = 1000;
   std::vector<std::shared_ptr<Receipt>> receipts(20);
   for (size_t value = 0; value < receipts.size(); ++value) receipts[value] = add_flat_image(value);
   std::ranges::for_each(counter_.flush(), Ring::await);
@@ -73,7 +74,7 @@ TEST(RingSettings, PinAtMostHalfAGibibyteByDefault) {
     for (const size_t rings : {1, 4}) {
       const RingSettings settings = RingSettings::of({}, threads, rings);
       EXPECT_GT(settings.slots, threads);
-      EXPECT_LE(settings.slots * settings.slot_bytes * rings, size_t{512} << 20);
+      EXPECT_LE(settings.slots * settings.slot_bytes * rings + kPinnedResultBytes, size_t{512} << 20);
     }
   }
 }

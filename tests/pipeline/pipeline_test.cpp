@@ -1,8 +1,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "pipeline/gpu_supply.hpp"
-#include "pipeline/scan_on.hpp"
+#include "pipeline/scan.hpp"
 #include "tests/support/dataset.hpp"
 #include "tests/support/fake_device.hpp"
 #include "tests/support/jpeg_maker.hpp"
@@ -101,16 +100,6 @@ TEST_F(Pipeline, StopsWhenCancelled) {
                             .on_progress = [&](const Progress&) { cancel = true; },
                             .cancel = &cancel};
   EXPECT_THROW(scan_on(fake_devices(), request), Cancelled);
-}
-
-TEST(GpuSupply, StartsAnOptionalGpuOnlyForEnoughWork) {
-  GpuSupply supply({}, 2, fake_devices(), nullptr);
-  supply.consider(0.1);
-  EXPECT_TRUE(supply.is_undecided());
-  EXPECT_EQ(supply.choose_ring(), nullptr);
-  supply.consider(60);
-  ASSERT_FALSE(supply.is_undecided());
-  while (supply.choose_ring() == nullptr) std::this_thread::yield();
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 find_package(JPEG REQUIRED)
 
 histo_library(histo_test_support
-  SOURCES fake_device.cpp host_team.cpp jpeg_maker.cpp jpeg_routes.cpp
+  SOURCES fake_device.cpp host_stages.cpp jpeg_maker.cpp decoders.cpp
   PUBLIC histo_codec histo_device
   PRIVATE JPEG::JPEG)
 

@@ -7,7 +7,7 @@
 
 #include "core/error.hpp"
 #include "device/descriptors.hpp"
-#include "tests/support/host_team.hpp"
+#include "tests/support/host_stages.hpp"
 
 namespace histo::test {
 namespace {
@@ -19,31 +19,34 @@ void require(bool condition, const char* complaint) {
 }
 
 template <typename Descriptor>
-std::span<const Descriptor> descriptors(const std::vector<uint8_t>& work, const DescriptorList& list) {
-  return {reinterpret_cast<const Descriptor*>(work.data() + list.offset), list.count};
+std::span<const Descriptor> descriptors(const uint8_t* parcel, const DescriptorList& list) {
+  return {reinterpret_cast<const Descriptor*>(parcel + list.offset), list.count};
 }
 
-void count_segment(const PixelSegment& segment, const jpeg::Memory& memory) {
+void count_segment(const PixelSegment& segment, const uint8_t* payload, uint8_t* home, uint8_t* pools) {
   require(segment.offset % segment.sample_bytes == 0, "a segment is not aligned");
   const uint32_t bins = 1U << (8 * segment.sample_bytes);
   for (uint64_t i = 0; i < segment.bytes / segment.sample_bytes; ++i) {
-    const uint8_t* sample = memory.payload + segment.offset + i * segment.sample_bytes;
+    const uint8_t* sample = payload + segment.offset + i * segment.sample_bytes;
     const uint32_t value = segment.sample_bytes == 1 ? sample[0] : sample[0] | sample[1] << 8;
     const uint64_t key = i % segment.channels * bins + (segment.is_signed ? value ^ bins / 2 : value);
     if (segment.pooled) {
-      ++reinterpret_cast<uint64_t*>(memory.pools + segment.table)[key];
+      ++reinterpret_cast<uint64_t*>(pools + segment.table)[key];
     } else {
-      ++reinterpret_cast<uint32_t*>(memory.results + segment.table)[key];
+      ++reinterpret_cast<uint32_t*>(home + segment.table)[key];
     }
   }
 }
 
-void answer(const SparseRequest& request, uint8_t* results) {
-  const auto* table = reinterpret_cast<const uint32_t*>(results + request.table);
-  auto* bins = reinterpret_cast<SparseBin*>(results + request.answer);
-  for (uint32_t key = 0; key < 65536; ++key) {
-    if (table[key] != 0) bins[++bins->count] = {key, table[key]};
+void answer(const SparseRequest& request, const uint8_t* tables, uint8_t* results,
+            std::vector<SparseBin>& bins) {
+  const auto* table = reinterpret_cast<const uint32_t*>(tables + request.table);
+  const auto first = static_cast<uint32_t>(bins.size());
+  for (uint32_t counter = request.first; counter < request.end; ++counter) {
+    if (table[counter] != 0) bins.push_back({counter, table[counter]});
   }
+  *reinterpret_cast<SparseAnswer*>(results + request.answer) = {first,
+                                                                static_cast<uint32_t>(bins.size()) - first};
 }
 
 class FakeDevice : public Device {
@@ -53,6 +56,7 @@ class FakeDevice : public Device {
 
   std::string name() const override { return "fake:" + std::to_string(number_); }
   uint64_t work_bytes() const override { return controls_->work_bytes; }
+  uint64_t result_bytes() const override { return controls_->result_bytes_in_lane; }
   // So that a test can choose either way in by its data.
   bool is_pinned(Bytes /*bytes*/) const override { return true; }
 
@@ -60,6 +64,8 @@ class FakeDevice : public Device {
     ++controls_->slots;
     return std::make_unique<FakeSlot>(*this, bytes);
   }
+
+  std::unique_ptr<Lane> make_lane() override { return std::make_unique<FakeLane>(*this); }
 
   std::optional<uint64_t> add_pool(size_t counters) override {
     const std::lock_guard lock(mutex_);
@@ -78,74 +84,144 @@ class FakeDevice : public Device {
   }
 
  private:
+  // It is fetched as late as can be: when it is waited for, or when its batch runs.
   class FakeSlot : public Slot {
    public:
     FakeSlot(FakeDevice& device, size_t bytes) : device_(device), memory_(bytes, kGarbage) {}
-    ~FakeSlot() override {
+
+    std::span<uint8_t> memory() override { return memory_; }
+
+    bool is_free() override {
+      const std::lock_guard lock(device_.mutex_);
+      return !is_due();
+    }
+
+    void wait() override {
+      const std::lock_guard lock(device_.mutex_);
+      fetch();
+    }
+
+    bool is_due() const { return !destination.expired(); }
+
+    void fetch() {
+      if (const auto bytes = std::exchange(destination, {}).lock())
+        std::copy_n(memory_.data(), bytes->size(), bytes->data());
+    }
+
+    std::weak_ptr<std::vector<uint8_t>> destination;
+
+   private:
+    FakeDevice& device_;
+    std::vector<uint8_t> memory_;
+  };
+
+  class FakeLane : public Lane {
+   public:
+    explicit FakeLane(FakeDevice& device) : device_(device) {}
+
+    ~FakeLane() override {
       const std::lock_guard lock(device_.mutex_);
       std::erase(device_.in_flight_, this);
     }
 
-    std::span<uint8_t> memory() override { return memory_; }
-
-    void submit(const BatchLayout& layout) override {
+    void upload(Slot& slot, const ParcelLayout& parcel) override {
       const std::lock_guard lock(device_.mutex_);
-      require(!is_in_flight(), "a slot is reused before its batch has finished");
+      auto& fake = static_cast<FakeSlot&>(slot);
+      require(!is_in_flight(), "a lane is reused before its batch has finished");
+      require(!fake.is_due(), "a slot is reused before it has been fetched");
+      require(parcel.tables - parcel.slot_offset <= slot.memory().size(), "a parcel overflows its slot");
+      uploads_.push_back({&fake, std::make_shared<std::vector<uint8_t>>(parcel.tables - parcel.slot_offset)});
+      fake.destination = uploads_.back().bytes;
+    }
+
+    void launch(const BatchLayout& batch) override {
+      const std::lock_guard lock(device_.mutex_);
+      require(uploads_.size() == batch.parcels.size(), "a batch has other parcels than were uploaded");
       FakeControls& controls = *device_.controls_;
-      layout_ = layout;
+      batch_ = batch;
       const int number = controls.batches++;
       fails_ = controls.failing_batch >= 0 && number >= controls.failing_batch;
       device_.in_flight_.push_back(this);
       controls.most_in_flight = std::max<int>(controls.most_in_flight, device_.in_flight_.size());
+      controls.most_parcels = std::max<int>(controls.most_parcels, batch.parcels.size());
     }
 
     // It takes a few looks, so that jobs pile up behind a batch.
-    bool is_done() override { return ++looks_ % 4 == 0; }
+    bool is_done() override { return ++looks_ % device_.controls_->looks_for_a_batch == 0; }
 
-    void wait() override {
+    Bytes wait() override {
       const std::lock_guard lock(device_.mutex_);
       while (is_in_flight()) {
-        FakeSlot* newest = device_.in_flight_.back();
+        FakeLane* newest = device_.in_flight_.back();
         device_.in_flight_.pop_back();
         if (!device_.in_flight_.empty()) ++device_.controls_->finished_out_of_order;
         if (!newest->fails_) newest->run();
       }
       if (fails_) throw DeviceError("the fake device has faulted");
+      return results_;
+    }
+
+    void read(uint64_t offset, std::span<uint8_t> into) override {
+      require(offset == batch_.sparse_bins && into.size() == std::span(bins_).size_bytes(),
+              "a read of other than the bins");
+      std::memcpy(into.data(), bins_.data(), into.size());
     }
 
    private:
+    struct Upload {
+      FakeSlot* slot;
+      std::shared_ptr<std::vector<uint8_t>> bytes;
+    };
+
     bool is_in_flight() const { return std::ranges::count(device_.in_flight_, this) != 0; }
 
+    // No larger than the batch, and full of what would mislead.
+    std::vector<uint8_t> work_memory() {
+      std::vector<uint8_t> work(batch_.sparse_bins, kGarbage);
+      std::fill_n(work.begin(), batch_.result_bytes, 0);
+      for (size_t i = 0; i < uploads_.size(); ++i) {
+        const ParcelLayout& parcel = batch_.parcels[i];
+        if (uploads_[i].slot->destination.lock() == uploads_[i].bytes) uploads_[i].slot->fetch();
+        std::ranges::copy(parcel.outside, &work[parcel.start]);
+        std::ranges::copy(*uploads_[i].bytes, &work[parcel.start + parcel.slot_offset]);
+        std::fill_n(work.data() + parcel.start + parcel.tables, parcel.scratch - parcel.tables, 0);
+      }
+      uploads_.clear();
+      return work;
+    }
+
     void run() {
-      const uint64_t work_bytes = layout_.scratch + layout_.jpeg_plan.scratch_bytes;
-      require(work_bytes <= device_.work_bytes(), "a batch needs more work memory than there is");
-      require(layout_.results_end - layout_.slot_offset <= memory_.size(), "a batch overflows its slot");
-      std::vector<uint8_t> work(work_bytes, kGarbage);
-      uint8_t* results = work.data() + layout_.results;
-      std::ranges::copy(layout_.outside, work.begin());
-      std::copy_n(memory_.data(), layout_.results - layout_.slot_offset, work.data() + layout_.slot_offset);
-      std::fill(results, work.data() + layout_.scratch, 0);
-
-      const jpeg::Memory memory{work.data(), results, reinterpret_cast<uint8_t*>(device_.pools_.data()),
-                                work.data() + layout_.scratch};
-      for (const SegmentList& list : {layout_.shallow, layout_.deep}) {
-        for (const PixelSegment& segment : descriptors<PixelSegment>(work, list))
-          count_segment(segment, memory);
+      std::vector<uint8_t> work = work_memory();
+      auto* pools = reinterpret_cast<uint8_t*>(device_.pools_.data());
+      for (const DecoderLaunch& decoder : batch_.decoders) {
+        const auto count = static_cast<uint32_t>(decoder.parcels.size());
+        run_stages_on_host(decoder.workload, {decoder.parcels.data(), count, work.data(), pools});
       }
-      for (const auto& request : descriptors<SparseRequest>(work, layout_.sparse_requests))
-        answer(request, results);
-      if (layout_.jpegs.count != 0) {
-        count_jpegs_on_host(descriptors<jpeg::Job>(work, layout_.jpegs).data(), layout_.jpeg_plan, memory);
+      bins_.clear();
+      for (const ParcelLayout& parcel : batch_.parcels) {
+        uint8_t* start = &work[parcel.start];
+        uint8_t* results = &work[parcel.results];
+        uint8_t* tables = start + parcel.tables;
+        for (const auto& segment : descriptors<PixelSegment>(start, parcel.shallow))
+          count_segment(segment, start, results, pools);
+        for (const auto& segment : descriptors<PixelSegment>(start, parcel.deep))
+          count_segment(segment, start, tables, pools);
+        for (const auto& request : descriptors<SparseRequest>(start, parcel.sparse_requests))
+          answer(request, tables, results, bins_);
       }
-
-      const uint64_t result_bytes = layout_.results_end - layout_.results;
-      std::copy_n(results, result_bytes, memory_.data() + (layout_.results - layout_.slot_offset));
-      device_.controls_->result_bytes += result_bytes;
+      require(batch_.result_bytes <= device_.result_bytes() &&
+                  work.size() + std::span(bins_).size_bytes() <= device_.work_bytes(),
+              "a batch needs more work memory than there is");
+      *reinterpret_cast<uint32_t*>(work.data()) = static_cast<uint32_t>(bins_.size());
+      results_.assign(work.data(), work.data() + batch_.result_bytes);
+      device_.controls_->result_bytes += results_.size();
     }
 
     FakeDevice& device_;
-    std::vector<uint8_t> memory_;
-    BatchLayout layout_;
+    std::vector<Upload> uploads_;
+    BatchLayout batch_;
+    std::vector<uint8_t> results_;
+    std::vector<SparseBin> bins_;
     bool fails_ = false;
     int looks_ = 0;
   };
@@ -153,7 +229,7 @@ class FakeDevice : public Device {
   const int number_;
   const std::shared_ptr<FakeControls> controls_;
   std::mutex mutex_;
-  std::vector<FakeSlot*> in_flight_;
+  std::vector<FakeLane*> in_flight_;
   std::vector<uint64_t> pools_;
 };
 

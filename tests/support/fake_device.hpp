@@ -10,12 +10,15 @@ namespace histo::test {
 // What a test sets, and what the fake devices tell it.
 struct FakeControls {
   uint64_t work_bytes = uint64_t{256} << 20;
+  uint64_t result_bytes_in_lane = uint64_t{256} << 10;
   uint64_t pool_bytes = uint64_t{64} << 20;
-  int failing_batch = -1;  // this one and all later ones fault
+  int looks_for_a_batch = 4;  // before it seems done
+  int failing_batch = -1;     // this one and all later ones fault
 
   std::atomic<int> batches = 0;
   std::atomic<int> finished_out_of_order = 0;
   std::atomic<int> most_in_flight = 0;
+  std::atomic<int> most_parcels = 0;  // in one batch
   std::atomic<int> slots = 0;
   std::atomic<uint64_t> result_bytes = 0;
 };

@@ -1,6 +1,6 @@
 // JPEG files on every route, against libjpeg-turbo on one thread.
 
-#include "pipeline/scan_on.hpp"
+#include "pipeline/scan.hpp"
 #include "tests/support/dataset.hpp"
 #include "tests/support/jpeg_maker.hpp"
 #include "tests/support/route_cases.hpp"

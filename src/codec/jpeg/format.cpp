@@ -1,3 +1,4 @@
+#include "codec/jpeg/gpu/plan.hpp"
 #include "codec/jpeg/jpeg.hpp"
 
 namespace histo {
@@ -7,6 +8,6 @@ bool is_jpeg(Bytes head, bool /*has_image_name*/) { return has_signature(head, "
 
 }  // namespace
 
-const Format kJpegFormat{"JPEG", "jpg jpeg jpe jfif mpo", is_jpeg, open_jpeg};
+const Format kJpegFormat{"JPEG", "jpg jpeg jpe jfif mpo", is_jpeg, open_jpeg, &jpeg::kGpuDecoder};
 
 }  // namespace histo

@@ -2,11 +2,11 @@
 
 #include <cstdlib>
 
-#include "tests/support/jpeg_routes.hpp"
+#include "tests/support/decoders.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const auto color = static_cast<histo::ColorMode>(size % 3);
-  const auto counts = histo::test::counts_by_stages({data, size}, color);
-  if (counts && counts != histo::test::counts_by_libjpeg({data, size}, color)) std::abort();
+  const auto counts = histo::test::counts_by_stages({data, size}, {color});
+  if (counts && counts != histo::test::counts_by_cpu({data, size}, {color})) std::abort();
   return 0;
 }

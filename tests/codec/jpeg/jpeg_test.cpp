@@ -5,16 +5,16 @@
 #include <algorithm>
 
 #include "codec/jpeg/gpu/parser.hpp"
+#include "tests/support/decoders.hpp"
 #include "tests/support/jpeg_maker.hpp"
-#include "tests/support/jpeg_routes.hpp"
 
 namespace histo::test {
 namespace {
 
 testing::AssertionResult is_taken_and_exact(const File& file, ColorMode color = ColorMode::native) {
-  const auto counts = counts_by_stages(file, color);
+  const auto counts = counts_by_stages(file, {color});
   if (!counts) return testing::AssertionFailure() << "left to the CPU";
-  if (counts != counts_by_libjpeg(file, color)) return testing::AssertionFailure() << "the counts differ";
+  if (counts != counts_by_cpu(file, {color})) return testing::AssertionFailure() << "the counts differ";
   return testing::AssertionSuccess();
 }
 
@@ -94,7 +94,7 @@ TEST(JpegStages, SpendOnlyTheirPassesOnAStreamThatNeverSynchronises) {
       .width = 3600, .height = 2000, .is_optimised = true, .content = Content::flat, .seed = 123456};
   EXPECT_TRUE(is_taken_and_exact(make_jpeg(flat)));
   flat.height *= 2;
-  EXPECT_FALSE(counts_by_stages(make_jpeg(flat), ColorMode::native));
+  EXPECT_FALSE(counts_by_stages(make_jpeg(flat), {ColorMode::native}));
 }
 
 TEST(JpegStages, LeaveOtherKindsToTheCpu) {
@@ -108,7 +108,7 @@ TEST(JpegStages, LeaveOtherKindsToTheCpu) {
 TEST(JpegStages, TakeNoFileThatIsCutShort) {
   const File whole = make_jpeg({.width = 40, .height = 24, .restart_interval = 4});
   for (size_t size = 0; size < whole.size(); ++size) {
-    ASSERT_FALSE(counts_by_stages(Bytes(whole).first(size), ColorMode::native)) << size;
+    ASSERT_FALSE(counts_by_stages(Bytes(whole).first(size), {ColorMode::native})) << size;
   }
 }
 
@@ -119,9 +119,9 @@ TEST(JpegStages, CountADamagedFileOnlyAsLibjpegDoes) {
     const File whole = make_jpeg(JpegRecipe::random(random, 70));
     for (int variant = 0; variant < 10; ++variant) {
       const File file = damage(whole, random);
-      const auto counts = counts_by_stages(file, ColorMode::native);
+      const auto counts = counts_by_stages(file, {ColorMode::native});
       taken += counts ? 1 : 0;
-      ASSERT_TRUE(!counts || counts == counts_by_libjpeg(file, ColorMode::native)) << i << ", " << variant;
+      ASSERT_TRUE(!counts || counts == counts_by_cpu(file, {ColorMode::native})) << i << ", " << variant;
     }
   }
   EXPECT_GT(taken, 100);

@@ -13,6 +13,7 @@ constexpr int32_t kMaxCoefficient = 16383;
 struct IndexBlocks {
   static constexpr const char* kName = "kernel JPEG index";
   static constexpr Split kSplit = kChunks;
+  static size_t spare_bytes(uint32_t codes) { return Chunk::spare_bytes(codes); }
   using Shared = SummedChunk;
 
   struct Indexer : SliceSummer {

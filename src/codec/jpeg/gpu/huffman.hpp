@@ -61,10 +61,6 @@ HISTO_SHARED uint32_t window_of(uint32_t first, uint32_t second, uint32_t bit) {
 #endif
 }
 
-struct alignas(16) Bytes16 {
-  uint32_t words[4];
-};
-
 // One thread's share of a team's copy.
 HISTO_SHARED void copy_lookups(const HuffmanLookup* from, uint32_t count, HuffmanLookup* to,
                                uint32_t thread) {

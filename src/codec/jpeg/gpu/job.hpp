@@ -1,22 +1,14 @@
 #pragma once
 
-// How the work on a batch of JPEGs is laid out. docs/gpu-jpeg.md explains the stages.
-//
-// Each stage is a function that a team of kTeamSize threads runs on one share of one image. On the GPU a team
-// is a thread block; on the host it is a loop. A Team offers:
-//   each(f)        calls f(thread) for every thread, then waits for all
-//   one(f)         calls f() on one thread, and does not wait
-//   scan(items)    replaces kTeamSize shared items by their running sums, then waits for all
-//   any(flag)      whether any thread's flag is set
-//   add(total, n)  an atomic sum, which returns the old value
+// How the work on one JPEG is laid out. docs/gpu-jpeg.md explains the stages.
 
 #include <cstdint>
 
 #include "codec/jpeg/gpu/frame.hpp"
+#include "device/team.hpp"
 
 namespace histo::jpeg {
 
-constexpr uint32_t kTeamSize = 256;
 // A thread unstuffs one aligned load.
 constexpr uint32_t kPieceBytes = 16;
 constexpr uint32_t kTileBytes = kTeamSize * kPieceBytes;
@@ -33,7 +25,7 @@ constexpr uint32_t kSyncPasses = 3;
 constexpr uint32_t kRunsInTeam = 16 * kTeamSize;
 
 // The ways in which an image is shared out among teams.
-enum Split : uint8_t { kImages, kTiles, kChunks, kBlockGroups, kPixelRuns, kSplits };
+enum Split : uint8_t { kImages, kTiles, kChunks, kBlockGroups, kPixelRuns, kAlikeChunks };
 
 // The decoder's state between two symbols.
 struct SliceState {
@@ -90,30 +82,10 @@ struct alignas(16) HuffmanLookup {
   uint16_t entries[kHeadSize + kTailSize];
 };
 
-// The memory that a batch's offsets refer to.
-struct Memory {
-  const uint8_t* payload;
-  uint8_t* results;  // zeroed
-  uint8_t* pools;
-  uint8_t* scratch;
-};
-
-template <typename T>
-struct ScratchArray {
-  uint64_t offset;
-
-  HISTO_SHARED T* in(const Memory& memory) const { return reinterpret_cast<T*>(memory.scratch + offset); }
-};
-
-// One image of a batch.
 struct Job {
-  uint32_t first_team[kSplits];
-  uint32_t file_bytes;
-  uint64_t file;      // in the payload, aligned to kPieceBytes and padded to it
-  uint64_t rejected;  // a uint32_t in the results, set if the image is left to the CPU and not counted
-  uint64_t table;     // 64-bit counters in the pools if `pooled`, else 32-bit ones in the results
-  bool pooled;
-  uint32_t channels;  // to count: 1 for gray, 3 for RGB
+  JobHead head;
+  uint32_t file_bytes;  // the payload is the file
+  uint32_t channels;    // to count: 1 for gray, 3 for RGB
 
   ScratchArray<HuffmanLookup> lookups;
   ScratchArray<ByteSum> tile_sums;
@@ -131,23 +103,8 @@ struct Job {
 
   HISTO_SHARED uint32_t first_tile_byte() const { return frame.scan_offset / kPieceBytes * kPieceBytes; }
 
-  HISTO_SHARED void reject(const Memory& memory) const {
-    *reinterpret_cast<uint32_t*>(memory.results + rejected) = 1;
-  }
-  HISTO_SHARED bool is_rejected(const Memory& memory) const {
-    return *reinterpret_cast<const uint32_t*>(memory.results + rejected) != 0;
-  }
-};
-
-// What the jobs of a batch need together.
-struct Plan {
-  uint32_t teams[kSplits] = {};
-  uint32_t most_codes = 0;
-  bool has_alike_blocks = false;
-  uint64_t scratch_bytes = 0;
-
-  // Gives a job whose frame and file_bytes are set its teams and its scratch memory.
-  void place(Job& job);
+  HISTO_SHARED void reject(const Memory& memory) const { head.target.reject(memory); }
+  HISTO_SHARED bool is_rejected(const Memory& memory) const { return head.target.is_rejected(memory); }
 };
 
 // The sum of `count` items, in their order. `shared` has room for kTeamSize.
@@ -162,7 +119,7 @@ HISTO_SHARED Sum sum_in_order(const Team& team, const Sum* items, uint32_t count
   });
   team.scan(shared);
   const Sum total = shared[kTeamSize - 1];
-  team.each([](uint32_t) {});  // before `shared` is used again
+  wait_for_all(team);  // before `shared` is used again
   return total;
 }
 

@@ -10,13 +10,14 @@ namespace histo::jpeg {
 
 struct PlaceInMcus {
   static constexpr const char* kName = "kernel JPEG places";
-  static constexpr Split kSplit = kChunks;
+  static constexpr Split kSplit = kAlikeChunks;
+  static size_t spare_bytes(uint32_t codes) { return Chunk::spare_bytes(codes); }
   using Shared = SummedChunk;
 
   template <typename Team>
   HISTO_SHARED void operator()(const Team& team, const Job& job, uint32_t chunk, const Memory& memory,
                                Shared& shared) const {
-    if (!job.frame.blocks_look_alike() || job.is_rejected(memory)) return;
+    if (job.is_rejected(memory)) return;
     const uint32_t slices = slices_in_chunk(job, memory, chunk);
     if (slices == 0) return;
     const uint32_t first = chunk * kSlicesInChunk;

@@ -3,6 +3,7 @@
 // Stage 7: upsamples the planes, converts the colours and counts. The pixels exist only in registers.
 
 #include "codec/jpeg/gpu/idct.hpp"
+#include "core/luma.hpp"
 
 namespace histo::jpeg {
 
@@ -86,10 +87,7 @@ struct Rgb {
             clamp_to_byte(y + ((116130 * cb + kHalf) >> 16))};
   }
 
-  // Pillow's convert("L").
-  HISTO_SHARED uint32_t gray() const {
-    return (19595 * red + 38470 * green + 7471 * blue + (1U << 15)) >> 16;
-  }
+  HISTO_SHARED uint32_t gray() const { return luma_of(red, green, blue); }
 };
 
 struct CountPixels {
@@ -112,12 +110,7 @@ struct CountPixels {
       for (uint32_t key = thread; key < job.channels * kBins; key += kTeamSize) {
         // A gray image that is counted as RGB has the same counts three times.
         const uint32_t count = shared.counts[job.frame.component_count == 1 ? key % kBins : key];
-        if (count == 0) continue;
-        if (job.pooled) {
-          team.add(reinterpret_cast<unsigned long long*>(memory.pools + job.table)[key], 0ULL + count);
-        } else {
-          team.add(reinterpret_cast<uint32_t*>(memory.results + job.table)[key], count);
-        }
+        if (count != 0) job.head.target.add(team, memory, key, count);
       }
     });
   }

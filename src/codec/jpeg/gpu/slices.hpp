@@ -15,7 +15,9 @@ struct Chunk {
   // Slices are columns, so that the threads of a warp read different banks. A symbol may reach into one more
   // word.
   uint32_t words[kWordsInSlice + 1][kTeamSize];
-  HuffmanLookup lookups[kMaxCodes];  // last: only the first Plan::most_codes exist
+  HuffmanLookup lookups[kMaxCodes];  // last: only as many exist as an image of the batch has codes
+
+  static size_t spare_bytes(uint32_t codes) { return (kMaxCodes - codes) * sizeof(HuffmanLookup); }
 
   HISTO_SHARED void load(const Job& job, const Memory& memory, uint32_t first_slice, uint32_t slices,
                          uint32_t thread) {

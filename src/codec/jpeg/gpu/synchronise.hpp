@@ -12,6 +12,7 @@ namespace histo::jpeg {
 struct Synchronise {
   static constexpr const char* kName = "kernel JPEG synchronise";
   static constexpr Split kSplit = kChunks;
+  static size_t spare_bytes(uint32_t codes) { return Chunk::spare_bytes(codes); }
   struct Shared {
     SliceState entries[kTeamSize + 1];
     SliceState exits[kTeamSize];

@@ -6,14 +6,6 @@
 
 namespace histo::jpeg {
 
-HISTO_SHARED uint32_t count_ones(uint32_t bits) {
-#ifdef __CUDA_ARCH__
-  return __popc(bits);
-#else
-  return __builtin_popcount(bits);
-#endif
-}
-
 // One thread's bytes of the file. Bit i of each mask is for byte i.
 struct Piece {
   static constexpr uint32_t kFirstRestart = 0xD0;
@@ -78,7 +70,7 @@ struct MeasureTiles {
   HISTO_SHARED void operator()(const Team& team, const Job& job, uint32_t tile, const Memory& memory,
                                Shared& shared) const {
     team.each([&](uint32_t thread) {
-      shared.sums[thread] = Piece(job, memory.payload + job.file, piece_start(job, tile, thread)).sum();
+      shared.sums[thread] = Piece(job, memory.payload, piece_start(job, tile, thread)).sum();
     });
     team.scan(shared.sums);
     team.one([&] { job.tile_sums.in(memory)[tile] = shared.sums[kTeamSize - 1]; });
@@ -100,7 +92,7 @@ struct Unstuff {
                                Shared& shared) const {
     const ByteSum before = sum_in_order(team, job.tile_sums.in(memory), tile, shared.sums);
     if (before.has_ended != 0) return;
-    const uint8_t* file = memory.payload + job.file;
+    const uint8_t* file = memory.payload;
     team.each([&](uint32_t thread) {
       const Piece piece(job, file, piece_start(job, tile, thread));
       shared.sums[thread] = piece.sum();
@@ -136,7 +128,7 @@ struct Unstuff {
   // The markers must be the restarts in their order, then the end of the image.
   HISTO_SHARED static void note_markers(const Job& job, const Memory& memory, uint32_t start,
                                         ByteSum before) {
-    const uint8_t* file = memory.payload + job.file;
+    const uint8_t* file = memory.payload;
     const Piece piece(job, file, start);
     const uint32_t intervals = job.frame.intervals();
     uint32_t interval = before.restarts;

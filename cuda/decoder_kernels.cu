@@ -1,8 +1,8 @@
-// Runs the stages of src/jpeg with a thread block for a team.
+// Runs any GPU decoder's stages, with a thread block for a team.
 
-#include "codec/jpeg/gpu/stages.hpp"
+#include "codec/gpu_stages.hpp"
 #include "cuda/capacity.hpp"
-#include "cuda/jpeg_kernels.hpp"
+#include "cuda/decoder_kernels.hpp"
 
 namespace histo::cuda {
 namespace {
@@ -20,6 +20,12 @@ __device__ T shuffle_up(T value, uint32_t distance) {
 }
 
 struct BlockTeam {
+  template <typename T>
+  struct Local {
+    T value;
+    __device__ T& operator[](uint32_t /*thread*/) { return value; }
+  };
+
   template <typename Function>
   __device__ void each(Function function) const {
     function(threadIdx.x);
@@ -53,32 +59,43 @@ struct BlockTeam {
   __device__ Count add(Count& total, Count count) const {
     return atomicAdd(&total, count);
   }
+
+  __device__ void lower(uint32_t& least, uint32_t value) const { atomicMin(&least, value); }
+  __device__ uint32_t claim(uint32_t& word, uint32_t was, uint32_t now) const {
+    return atomicCAS(&word, was, now);
+  }
 };
 
 // Four teams are as many as shared memory allows. The IDCT spills to fit, and is faster for it all the same.
-template <typename Stage>
-__global__ void __launch_bounds__(jpeg::kTeamSize, 4)
-    run_stage(const Stage stage, const jpeg::Job* __restrict__ jobs, uint32_t job_count,
-              const jpeg::Memory memory) {
+template <typename Job, typename Stage>
+__global__ void __launch_bounds__(kTeamSize, 4) run_stage(const Stage stage, const BatchJobs batch) {
   extern __shared__ uint4 shared[];
-  jpeg::run_team(stage, BlockTeam{}, blockIdx.x, jobs, job_count, memory,
-                 *reinterpret_cast<typename Stage::Shared*>(shared));
+  run_team<Job>(stage, BlockTeam{}, blockIdx.x, batch, *reinterpret_cast<typename Stage::Shared*>(shared));
 }
+
+struct Launcher {
+  const Workload& workload;
+  const BatchJobs& batch;
+  cudaStream_t stream;
+  StreamProfile& profile;
+
+  template <typename Job, typename Stage>
+  void run(const Stage& stage) const {
+    static_assert(sizeof(typename Stage::Shared) <= 64 << 10, "Turing's shared memory");
+    allow_shared_bytes<run_stage<Job, Stage>>();
+    profile.step(Stage::kName, [&] {
+      const size_t bytes = shared_bytes<Stage>(workload.demand);
+      run_stage<Job><<<workload.teams[Stage::kSplit], kTeamSize, bytes, stream>>>(stage, batch);
+      check_launch();
+    });
+  }
+};
 
 }  // namespace
 
-void count_jpegs(const jpeg::Job* jobs, const jpeg::Plan& plan, const jpeg::Memory& memory,
-                 cudaStream_t stream, StreamProfile& profile) {
-  jpeg::for_each_stage(plan, [&](auto stage) {
-    using Stage = decltype(stage);
-    static_assert(sizeof(typename Stage::Shared) <= 64 << 10, "Turing's shared memory");
-    allow_shared_bytes<run_stage<Stage>>();
-    profile.step(Stage::kName, [&] {
-      run_stage<<<plan.teams[Stage::kSplit], jpeg::kTeamSize, jpeg::shared_bytes<Stage>(plan), stream>>>(
-          stage, jobs, plan.teams[jpeg::kImages], memory);
-      check_launch();
-    });
-  });
+void run_stages(const Workload& workload, const BatchJobs& batch, cudaStream_t stream,
+                StreamProfile& profile) {
+  for_each_stage(workload, Launcher{workload, batch, stream, profile});
 }
 
 }  // namespace histo::cuda

@@ -1,0 +1,24 @@
+#pragma once
+
+// The Slot and the Lane of a CUDA GPU.
+
+#include "cuda/stream_profile.hpp"
+#include "device/device.hpp"
+
+namespace histo::cuda {
+
+// What the slots and lanes of one GPU share. It outlives them.
+struct Gpu {
+  int number = 0;
+  bool spin = false;
+  uint64_t work_bytes = 0;
+  uint64_t result_bytes = 0;
+  DeviceArray<uint8_t> pools;
+  std::optional<DeviceClock> clock;
+};
+
+// `gpu` is the current device.
+std::unique_ptr<Slot> make_slot(const Gpu& gpu, size_t bytes);
+std::unique_ptr<Lane> make_lane(const Gpu& gpu, Track track);
+
+}  // namespace histo::cuda

@@ -1,0 +1,32 @@
+#include "device/job_list.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace histo {
+
+TeamCounts Workload::add(const Workload& other) {
+  const TeamCounts first = teams;
+  kind = other.kind;
+  for (size_t split = 0; split < kMaxSplits; ++split) teams[split] += other.teams[split];
+  demand = std::max(demand, other.demand);
+  return first;
+}
+
+void JobList::add(const JobList& part, const JobHead& place) {
+  job_bytes_ = part.job_bytes_;
+  append(part.bytes_, part.workload_, place);
+}
+
+void JobList::append(Bytes jobs, const Workload& workload, JobHead place) {
+  const TeamCounts first = workload_.add(workload);
+  size_t at = bytes_.size();
+  bytes_.insert(bytes_.end(), jobs.begin(), jobs.end());
+  for (; at < bytes_.size(); at += job_bytes_) {
+    std::memcpy(place.first_team, &bytes_[at], sizeof place.first_team);
+    for (size_t split = 0; split < kMaxSplits; ++split) place.first_team[split] += first[split];
+    std::memcpy(&bytes_[at], &place, sizeof place);
+  }
+}
+
+}  // namespace histo

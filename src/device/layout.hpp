@@ -1,0 +1,66 @@
+#pragma once
+
+// Where a batch lies in a lane's work memory:
+//
+//   results | parcel | parcel | ... | sparse bins
+//
+// The results start with the number of sparse bins, and go on with each parcel's. A parcel is
+//
+//   payload | descriptors | tables | scratch
+
+#include <vector>
+
+#include "device/job_list.hpp"
+
+namespace histo {
+
+struct DescriptorList {
+  uint64_t offset = 0;
+  uint32_t count = 0;
+};
+
+struct SegmentList : DescriptorList {
+  uint64_t bytes = 0;
+  uint32_t most_channels = 0;
+};
+
+struct JobRange : DescriptorList {
+  Workload workload;
+};
+
+// What one slot brings to a batch. Offsets are from the parcel's start. The slot holds all before `tables`,
+// or only the descriptors if the payload is `outside`.
+struct ParcelLayout {
+  static constexpr uint64_t kAlignment = 256;
+
+  Bytes outside;
+  uint64_t slot_offset = 0;  // where the slot's first byte belongs
+  SegmentList shallow;       // these count into the results
+  SegmentList deep;          // and these into the tables
+  DescriptorList sparse_requests;
+  std::vector<JobRange> jobs;
+  uint64_t tables = 0;
+  uint64_t scratch = 0;
+  uint64_t end = 0;
+  uint64_t result_bytes = 0;
+  uint64_t most_sparse_bins = 0;
+  // In the work memory, once it has joined a batch:
+  uint64_t start = 0;
+  uint64_t results = 0;
+};
+
+// One decoder's jobs in all parcels.
+struct DecoderLaunch {
+  Workload workload;
+  std::vector<ParcelJobs> parcels;
+};
+
+struct BatchLayout {
+  std::vector<ParcelLayout> parcels;
+  std::vector<DecoderLaunch> decoders;
+  // Behind the results, and within Device::result_bytes(), there is room for the decoders' ParcelJobs.
+  uint64_t result_bytes = 0;
+  uint64_t sparse_bins = 0;
+};
+
+}  // namespace histo

@@ -1,0 +1,226 @@
+#include "device/parcel.hpp"
+
+#include <algorithm>
+
+#include "core/float_sums.hpp"
+#include "device/batch.hpp"
+
+namespace histo {
+namespace {
+
+constexpr uint64_t kAlignment = ParcelLayout::kAlignment;
+// For aligning each list of descriptors, the tables, the scratch memory and the end.
+constexpr uint64_t kPadding = 16 * kAlignment;
+constexpr uint64_t kFlagBytes = sizeof(uint64_t);
+// Files that inflate a hundredfold would make one parcel most of a batch, and batches would go half empty.
+constexpr uint64_t kLeastParcelsInBatch = 8;
+
+template <typename Descriptor>
+Bytes bytes_of(const std::vector<Descriptor>& descriptors) {
+  return {reinterpret_cast<const uint8_t*>(descriptors.data()), descriptors.size() * sizeof(Descriptor)};
+}
+
+uint64_t sum_bytes(const GpuPlan& plan, size_t part) {
+  return sizeof(FloatSums) * plan.parts[part].sum_shares * plan.info.format.channels;
+}
+
+}  // namespace
+
+Parcel::Usage Parcel::Usage::operator+(const Usage& more) const {
+  return {payload + more.payload, descriptors + more.descriptors, tables + more.tables,
+          scratch + more.scratch, results + more.results,         sparse_bins + more.sparse_bins};
+}
+
+uint64_t Parcel::Usage::on_device() const {
+  return kPadding + payload + descriptors + tables + scratch + sparse_bins * sizeof(SparseBin);
+}
+
+bool Parcel::Usage::fits(size_t slot_bytes, const Device& device, bool payload_is_outside) const {
+  return kPadding + (payload_is_outside ? 0 : payload) + descriptors <= slot_bytes &&
+         on_device() <= Batch::work_room(device) && results <= Batch::result_room(device);
+}
+
+Parcel::Usage Parcel::usage_of_table(const TableShape& shape, uint64_t pixels, bool pooled) {
+  if (pooled) return {};
+  const uint64_t bytes = round_up<uint64_t>(shape.counters() * sizeof(uint32_t), kAlignment);
+  if (shape.is_shallow()) return {.results = bytes};
+  const uint64_t requests = divide_up<uint64_t>(shape.counters(), SparseRequest::kMostCounters);
+  const uint64_t most_keys = std::min<uint64_t>(pixels + shape.range_slots, shape.keys());
+  return {.descriptors = requests * sizeof(SparseRequest),
+          .tables = bytes,
+          .results = requests * sizeof(SparseAnswer),
+          .sparse_bins = most_keys * shape.format.channels};
+}
+
+Parcel::Usage Parcel::usage_of_pixels(PixelFormat format, uint64_t bytes, bool pooled) {
+  return Usage{bytes, sizeof(PixelSegment)} + usage_of_table({format}, bytes / format.pixel_bytes(), pooled);
+}
+
+Parcel::Usage Parcel::usage_of_part(const GpuPlan& plan, size_t part, bool pooled) {
+  const GpuPart& needs = plan.parts[part];
+  const Usage own{.payload = round_up<uint64_t>(needs.payload_bytes, kPayloadAlignment),
+                  .descriptors = needs.jobs.bytes().size(),
+                  .scratch = round_up<uint64_t>(needs.scratch_bytes, kScratchAlignment),
+                  .results = kFlagBytes + sum_bytes(plan, part)};
+  return own + usage_of_table({plan.info.format, plan.range_slots}, needs.pixels, pooled);
+}
+
+size_t Parcel::pixel_bytes_that_fit(size_t slot_bytes, const Device& device, const Usage& used,
+                                    PixelFormat format, bool pooled) {
+  const size_t step = format.pixel_bytes();
+  const auto fit = [&](uint64_t pixels) {
+    return (used + usage_of_pixels(format, pixels * step, pooled)).fits(slot_bytes, device, false);
+  };
+  const Usage least = used + usage_of_pixels(format, 0, pooled);
+  if (!least.fits(slot_bytes, device, false)) return 0;
+  const auto most = static_cast<unsigned>((slot_bytes - kPadding - least.payload - least.descriptors) / step);
+  // Only on a small device is the slot not the limit.
+  return step * (fit(most) ? most : partition_point(most, fit) - 1);
+}
+
+size_t Parcel::capacity(size_t slot_bytes, const Device& device, PixelFormat format, bool pooled) {
+  return pixel_bytes_that_fit(slot_bytes, device, {}, format, pooled);
+}
+
+bool Parcel::holds(size_t slot_bytes, const Device& device, const GpuPlan& plan, size_t part, bool pooled) {
+  return usage_of_part(plan, part, pooled).fits(slot_bytes, device, true);
+}
+
+std::span<uint8_t> Parcel::pixel_room(PixelFormat format, bool pooled) const {
+  if (outside_ != nullptr) return {};
+  Usage used = used_;
+  used.payload = round_up<uint64_t>(used.payload, format.sample_bytes());
+  return slot_.subspan(used.payload, pixel_bytes_that_fit(slot_.size(), device_, used, format, pooled));
+}
+
+void Parcel::add_pixels(PixelFormat format, size_t bytes, Destination destination) {
+  used_.payload = round_up<uint64_t>(used_.payload, format.sample_bytes());
+  add_segment(format, bytes, std::move(destination));
+}
+
+bool Parcel::add_outside_pixels(PixelFormat format, Bytes pixels, Destination destination) {
+  const bool follows = outside_ != nullptr && oversized_payload_.empty() &&
+                       pixels.data() == outside_ + used_.payload &&
+                       used_.payload % format.sample_bytes() == 0;
+  const Usage more = usage_of_pixels(format, pixels.size(), destination.pool.has_value());
+  if (!(empty() || follows) || !(used_ + more).fits(slot_.size(), device_, true)) return false;
+  if (empty()) outside_ = pixels.data();
+  add_segment(format, pixels.size(), std::move(destination));
+  return true;
+}
+
+// Gives the offset of a table of the claim's own: at `results` if it is shallow, else in the tables.
+uint64_t Parcel::place_table(Claim& claim, uint64_t results) {
+  claim.counts = results;
+  if (claim.shape.is_shallow()) return results;
+  const auto counters = static_cast<uint32_t>(claim.shape.counters());
+  for (uint32_t first = 0; first < counters; first += SparseRequest::kMostCounters) {
+    sparse_requests_.push_back(
+        {used_.tables, results, first, std::min(first + SparseRequest::kMostCounters, counters)});
+    results += sizeof(SparseAnswer);
+  }
+  return used_.tables;
+}
+
+void Parcel::add_segment(PixelFormat format, uint64_t bytes, Destination destination) {
+  const bool pooled = destination.pool.has_value();
+  std::vector<PixelSegment>& list = TableShape{format}.is_shallow() ? shallow_ : deep_;
+  PixelSegment segment{.offset = used_.payload,
+                       .bytes = bytes,
+                       .table = destination.pool.value_or(0),
+                       .channels = format.channels,
+                       .sample_bytes = static_cast<uint8_t>(format.sample_bytes()),
+                       .is_signed = format.lowest_value() != 0,
+                       .pooled = pooled};
+
+  // Many small images for one pool are one segment to the kernel.
+  if (pooled && !list.empty() && list.back().pooled && list.back().table == segment.table &&
+      list.back().offset + list.back().bytes == segment.offset) {
+    list.back().bytes += bytes;
+    used_.payload += bytes;
+    return;
+  }
+  if (!pooled) {
+    segment.table =
+        place_table(claims_.emplace_back(Claim{std::move(destination.receipt), {format}}), used_.results);
+  }
+  list.push_back(segment);
+  used_ = used_ + usage_of_pixels(format, bytes, pooled);
+}
+
+bool Parcel::add_part(const GpuPlan& plan, size_t part, const Destination& destination) {
+  Usage before = used_;
+  before.payload = round_up<uint64_t>(before.payload, kPayloadAlignment);
+  const Usage after = before + usage_of_part(plan, part, destination.pool.has_value());
+  const bool fits_slot = after.fits(slot_.size(), device_, false);
+  if (empty() ? !after.fits(slot_.size(), device_, true)
+              : outside_ != nullptr || !fits_slot ||
+                    after.on_device() > Batch::work_room(device_) / kLeastParcelsInBatch) {
+    return false;
+  }
+  if (fits_slot) {
+    plan.gather(part, &slot_[before.payload]);
+  } else {
+    std::vector<uint8_t> payload(after.payload);
+    plan.gather(part, payload.data());
+    oversized_payload_ = std::move(payload);
+    outside_ = oversized_payload_.data();
+  }
+
+  const GpuPart& needs = plan.parts[part];
+  Claim& claim = claims_.emplace_back(Claim{.receipt = destination.receipt,
+                                            .shape = {plan.info.format, plan.range_slots},
+                                            .rejected = before.results,
+                                            .sums = before.results + kFlagBytes,
+                                            .sum_shares = needs.sum_shares});
+  Target target{before.results, destination.pool.value_or(0), claim.sums, Target::Home::pools};
+  if (!destination.pool) {
+    target.table = place_table(claim, claim.sums + sum_bytes(plan, part));
+    target.home = claim.shape.is_shallow() ? Target::Home::results : Target::Home::tables;
+  }
+  auto list = std::ranges::find(jobs_, needs.jobs.workload().kind,
+                                [](const JobList& known) { return known.workload().kind; });
+  if (list == jobs_.end()) list = jobs_.emplace(list);
+  list->add(needs.jobs, {.payload = before.payload, .scratch = before.scratch, .target = target});
+  used_ = after;
+  return true;
+}
+
+DescriptorList Parcel::write(Bytes descriptors, size_t count, ParcelLayout& layout) {
+  const DescriptorList list{layout.tables, static_cast<uint32_t>(count)};
+  std::ranges::copy(descriptors, slot_.data() + (list.offset - layout.slot_offset));
+  layout.tables += round_up<uint64_t>(descriptors.size(), kAlignment);
+  return list;
+}
+
+SegmentList Parcel::write_segments(std::vector<PixelSegment>& segments, ParcelLayout& layout) {
+  uint64_t bytes = 0;
+  uint32_t most_channels = 0;
+  for (PixelSegment& segment : segments) {
+    bytes += segment.bytes;
+    segment.end = bytes;
+    most_channels = std::max(most_channels, segment.channels);
+  }
+  return {write(bytes_of(segments), segments.size(), layout), bytes, most_channels};
+}
+
+Parcel::Sealed Parcel::seal() && {
+  ParcelLayout layout{.tables = round_up(used_.payload, kAlignment),
+                      .result_bytes = used_.results,
+                      .most_sparse_bins = used_.sparse_bins};
+  if (outside_ != nullptr) {
+    layout.outside = {outside_, used_.payload};
+    layout.slot_offset = layout.tables;
+  }
+  layout.shallow = write_segments(shallow_, layout);
+  layout.deep = write_segments(deep_, layout);
+  layout.sparse_requests = write(bytes_of(sparse_requests_), sparse_requests_.size(), layout);
+  for (const JobList& list : jobs_) {
+    layout.jobs.push_back({write(list.bytes(), list.count(), layout), list.workload()});
+  }
+  layout.scratch = layout.tables + used_.tables;
+  layout.end = round_up(layout.scratch + used_.scratch, kAlignment);
+  return {std::move(layout), std::move(claims_), std::move(oversized_payload_)};
+}
+
+}  // namespace histo

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/histogram.hpp"
+#include "device/descriptors.hpp"
+
+namespace histo {
+
+// The counters that a device keeps of an image or a pool: a channel's keys, then the next's. An 8 or 16-bit
+// sample's key is its bin. A 32-bit float has two: its float_key(), and with a range its slot behind those.
+struct TableShape {
+  PixelFormat format;
+  uint32_t range_slots = 0;
+
+  uint32_t keys() const { return format.is_wide() ? kFloatKeys + range_slots : format.bins(); }
+  uint64_t counters() const { return uint64_t{keys()} * format.channels; }
+  // A shallow table comes back whole, and of a deep one the counters that are not zero.
+  bool is_shallow() const { return format.sample_bytes() == 1 && format.channels <= kMaxShallowChannels; }
+
+  // `counts` has every channel. Counters come in their order.
+  void append(ImageCounts& counts, uint32_t counter, uint64_t count) const;
+};
+
+}  // namespace histo

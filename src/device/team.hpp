@@ -1,0 +1,142 @@
+#pragma once
+
+// What a GPU decoder's stages are written against. docs/gpu-decoders.md has an example.
+//
+// A stage is a function that a team of kTeamSize threads runs on one share of one job. On a GPU a team is a
+// thread block; in the tests it is a loop. A Team offers:
+//   each(f)           calls f(thread) for every thread, then waits for all
+//   one(f)            calls f() on one thread, and does not wait
+//   scan(items)       replaces kTeamSize shared items by their running sums, then waits for all
+//   any(flag)         whether any thread's flag is set
+//   add(total, n)     an atomic sum, which returns the old value
+//   lower(least, n)   an atomic minimum
+//   claim(word, was, now)   an atomic exchange if `word` holds `was`, which returns the old value
+//   Local<T>          a T for each thread, by [thread], which outlasts one call of each()
+// Code outside each() runs on every thread, so it only reads shared memory, and not what the next each()
+// writes.
+
+#include <cstdint>
+
+#include "core/host_device.hpp"
+
+namespace histo {
+
+constexpr uint32_t kTeamSize = 256;
+// The ways in which one decoder may share a job out among teams.
+constexpr uint32_t kMaxSplits = 8;
+
+template <typename Team>
+HISTO_SHARED void wait_for_all(const Team& team) {
+  team.each([](uint32_t) {});
+}
+
+// What a job's offsets refer to.
+struct Memory {
+  const uint8_t* payload;  // what its plan gathered, aligned and padded to kPayloadAlignment
+  uint8_t* scratch;        // not cleared
+  uint8_t* results;        // this and the next start as zeros
+  uint8_t* tables;
+  uint8_t* pools;
+};
+
+constexpr uint32_t kPayloadAlignment = 16;
+constexpr uint32_t kScratchAlignment = 128;
+
+template <typename T>
+struct ScratchArray {
+  uint64_t offset;
+
+  HISTO_SHARED T* in(const Memory& memory) const { return reinterpret_cast<T*>(memory.scratch + offset); }
+
+  // Takes its place behind the `used` bytes of a part's scratch memory.
+  void allot(uint64_t count, uint64_t& used) {
+    offset = used;
+    used += round_up<uint64_t>(count * sizeof(T), kScratchAlignment);
+  }
+};
+
+// Where a file's counts go, under the keys of its TableShape. A pool cannot give counts back, so a decoder
+// adds none before the stage in which it could last reject the file has ended.
+struct Target {
+  enum class Home : uint32_t { pools, results, tables };
+
+  uint64_t rejected;  // a uint32_t in the results
+  uint64_t table;
+  uint64_t sums;  // of floats, in the results: FloatSums for each channel of each share
+  Home home;
+
+  // Leaves the file to the CPU.
+  HISTO_SHARED void reject(const Memory& memory) const {
+    *reinterpret_cast<uint32_t*>(memory.results + rejected) = 1;
+  }
+  HISTO_SHARED bool is_rejected(const Memory& memory) const {
+    return *reinterpret_cast<const uint32_t*>(memory.results + rejected) != 0;
+  }
+
+  template <typename Team>
+  HISTO_SHARED void add(const Team& team, const Memory& memory, uint32_t key, uint32_t count) const {
+    if (home == Home::pools) {
+      team.add(reinterpret_cast<unsigned long long*>(memory.pools + table)[key], 0ULL + count);
+    } else {
+      uint8_t* base = home == Home::results ? memory.results : memory.tables;
+      team.add(reinterpret_cast<uint32_t*>(base + table)[key], count);
+    }
+  }
+};
+
+// The first member of every decoder's Job. JobList fills it in.
+struct JobHead {
+  uint32_t first_team[kMaxSplits];  // in its parcel
+  uint64_t payload;
+  uint64_t scratch;
+  Target target;
+};
+
+// One decoder's jobs in one parcel. Offsets are in a lane's work memory.
+struct ParcelJobs {
+  uint32_t first_team[kMaxSplits];  // in the batch
+  uint64_t count;
+  uint64_t jobs;
+  uint64_t payload;
+  uint64_t scratch;
+  uint64_t results;
+  uint64_t tables;
+};
+
+// One decoder's jobs in a batch, as the device addresses them.
+struct BatchJobs {
+  const ParcelJobs* parcels;
+  uint32_t parcel_count;
+  uint8_t* work;
+  uint8_t* pools;
+};
+
+// Does the share of team number `index`.
+template <typename Job, typename Stage, typename Team>
+HISTO_SHARED void run_team(const Stage& stage, const Team& team, uint32_t index, const BatchJobs& batch,
+                           typename Stage::Shared& shared) {
+  const auto parcel_has_begun = [&](unsigned i) {
+    return batch.parcels[i].first_team[Stage::kSplit] <= index;
+  };
+  const ParcelJobs& parcel = batch.parcels[partition_point(batch.parcel_count, parcel_has_begun) - 1];
+  index -= parcel.first_team[Stage::kSplit];
+  uint8_t* work = batch.work;
+  const auto* jobs = reinterpret_cast<const Job*>(work + parcel.jobs);
+  const auto job_has_begun = [&](unsigned i) { return jobs[i].head.first_team[Stage::kSplit] <= index; };
+  const Job& job = jobs[partition_point(static_cast<unsigned>(parcel.count), job_has_begun) - 1];
+  const Memory memory{work + parcel.payload + job.head.payload, work + parcel.scratch + job.head.scratch,
+                      work + parcel.results, work + parcel.tables, batch.pools};
+  stage(team, job, index - job.head.first_team[Stage::kSplit], memory, shared);
+}
+
+// The shared memory that a team needs. A stage may do without some, by the largest `demand` of the jobs.
+template <typename Stage>
+size_t shared_bytes(uint32_t demand) {
+  if constexpr (requires { Stage::spare_bytes(demand); }) {
+    return sizeof(typename Stage::Shared) - Stage::spare_bytes(demand);
+  } else {
+    return sizeof(typename Stage::Shared);
+  }
+}
+
+}  // namespace histo

@@ -1,0 +1,72 @@
+#include "pipeline/gpus.hpp"
+
+#include "core/error.hpp"
+#include "device/stage_timer.hpp"
+
+namespace histo {
+
+Gpus::Gpus(const RunOptions& options, unsigned threads, DeviceFactory factory, Timeline* timeline)
+    : options_(options), threads_(threads), factory_(std::move(factory)), timeline_(timeline) {
+  if (options.device == DeviceChoice::cpu) return;
+  are_optional_ =
+      options.device != DeviceChoice::cuda && !options.mode && options.decode != DecodeChoice::gpu;
+  if (!are_optional_) open();
+}
+
+std::shared_future<void> Gpus::start() {
+  std::call_once(started_, [this] { opening_ = std::async(std::launch::async, [this] { open(); }); });
+  return opening_;
+}
+
+void Gpus::open() {
+  const RingSettings alone = RingSettings::of(options_, threads_);
+  const StageTimer timer(timeline_, stage::kCudaStart);
+  try {
+    auto devices = factory_({options_.gpus, alone.streams, alone.wait_for_each_batch, timeline_});
+    const RingSettings settings = RingSettings::of(options_, threads_, devices.size());
+    for (auto& device : devices)
+      rings_.push_back(std::make_unique<Ring>(std::move(device), settings, timeline_));
+  } catch (const DeviceError& error) {
+    if (options_.device == DeviceChoice::cuda) throw;
+    rings_.clear();
+    // Most machines have no GPU, and a run that asked for none need not hear of that.
+    if (!are_optional_ || dynamic_cast<const NoGpu*>(&error) == nullptr) why_none_ = error.what();
+  }
+  have_opened_ = true;
+}
+
+std::span<const std::unique_ptr<Ring>> Gpus::rings() const {
+  if (!have_opened_) return {};
+  return rings_;
+}
+
+Ring* Gpus::least_busy_ring() {
+  const auto all = rings();
+  Ring* chosen = nullptr;
+  for (size_t i = 0, first = turn_++; i < all.size(); ++i) {
+    Ring* ring = all[(first + i) % all.size()].get();
+    if (chosen == nullptr || ring->batches_in_flight() < chosen->batches_in_flight()) chosen = ring;
+  }
+  return chosen;
+}
+
+void Gpus::flush() {
+  for (const auto& ring : rings()) ring->flush();
+}
+
+void Gpus::drain(const CountOptions& options, Totals& totals) {
+  for (const auto& ring : rings()) ring->drain(options, totals);
+}
+
+void Gpus::describe(bool cpu_has_counted, RunSummary& run) {
+  if (opening_.valid()) opening_.wait();
+  std::string gpus;
+  for (const auto& ring : rings()) {
+    if (ring->was_used()) gpus += "+" + ring->device().name();
+  }
+  if (!gpus.empty()) run.mode = options_.mode.value_or(Mode::streams);
+  run.device = cpu_has_counted || gpus.empty() ? "cpu" + gpus : gpus.substr(1);
+  run.why_no_gpu = why_none_;
+}
+
+}  // namespace histo

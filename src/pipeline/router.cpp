@@ -1,0 +1,113 @@
+#include "pipeline/router.hpp"
+
+#include <chrono>
+
+namespace histo {
+namespace {
+
+// Starting and stopping CUDA takes a good part of this, and a run cannot end while it starts.
+constexpr double kSecondsWorthAGpu = 1.0;
+constexpr uint64_t kCpuWholeFileBytes = uint64_t{4} << 20;
+// What a core does in a second: copying into a slot, and at best decoding compressed data.
+constexpr double kStagedBytesASecond = 5e9;
+constexpr double kDecodedBytesASecond = 2e8;
+// A plan costs microseconds, so of images that decode faster than this only some are planned as a trial.
+constexpr double kSecondsForEachTrial = 5e-3;
+
+}  // namespace
+
+Router::Router(Gpus& gpus, const Codecs& codecs, const CountOptions& counting, const RunOptions& run,
+               unsigned threads, bool may_pool)
+    : gpus_(gpus),
+      codecs_(codecs),
+      counting_(counting),
+      gpu_may_decode_(run.decode != DecodeChoice::cpu),
+      threads_(threads),
+      may_pool_(may_pool),
+      is_undecided_(gpus.are_optional() && gpu_may_decode_) {}
+
+void Router::start_gpus_if(double seconds_saved) {
+  if (seconds_saved / threads_ < kSecondsWorthAGpu) return;
+  is_undecided_ = false;
+  gpus_.start();
+}
+
+Router::JobRoute Router::next_job(const LookAhead::Status& listing) {
+  if (const uint64_t loaded = files_loaded_; is_undecided_ && loaded != 0) {
+    start_gpus_if(seconds_saved_ / static_cast<double>(loaded) *
+                  static_cast<double>(listing.waiting + listing.to_come));
+  }
+  Ring* ring = gpus_.least_busy_ring();
+  const size_t files = ring != nullptr ? gpu_pace_.files_in_next_job(ring->settings().slot_bytes)
+                                       : cpu_pace_.files_in_next_job(0);
+  // Jobs shrink toward the end, so that the threads finish together.
+  return {ring, listing.all_found ? std::min<size_t>(files, listing.waiting / threads_ + 1) : files};
+}
+
+void Router::note_job(const JobRoute& route, double seconds, uint64_t bytes_staged) {
+  (route.ring != nullptr ? gpu_pace_ : cpu_pace_).record(route.files, seconds, bytes_staged);
+  files_loaded_ += route.files;
+}
+
+uint64_t Router::whole_file_bytes(const Format& format, const Ring* ring) const {
+  const bool may_go_to_gpu = ring != nullptr && gpu_may_decode_ && format.gpu != nullptr;
+  return std::max(kCpuWholeFileBytes, may_go_to_gpu ? format.gpu->whole_file_bytes : 0);
+}
+
+std::unique_ptr<GpuPlan> Router::plan_for(const ImageFile& file) const {
+  if (!gpu_may_decode_ || file.format.gpu == nullptr) return nullptr;
+  if (!file.sidecars.empty() && !counting_.keep_nodata) return nullptr;
+  try {
+    return file.format.gpu->plan(file.source, codecs_.settings(), counting_);
+  } catch (const FileError&) {
+    return nullptr;
+  }
+}
+
+Ring* Router::ring_for_huge(const ImageFile& file) {
+  const double seconds = static_cast<double>(file.source.size()) / kDecodedBytesASecond;
+  if (!gpus_.are_optional() || seconds / threads_ < kSecondsWorthAGpu) return nullptr;
+  const std::unique_ptr<GpuPlan> plan = plan_for(file);
+  // Without scratch memory there is nothing to decode.
+  if (!plan || plan->parts.front().scratch_bytes == 0) return nullptr;
+  is_undecided_ = false;
+  gpus_.start().wait();
+  return gpus_.least_busy_ring();
+}
+
+Router::Route Router::route(const ImageFile& file, StagingCounter* staging) {
+  if (staging == nullptr) return {};
+  std::unique_ptr<GpuPlan> plan = plan_for(file);
+  if (!plan || !staging->takes(*plan, may_pool_)) return {};
+  // Rather than wait for the GPU, half of the threads decode beside it. The others keep it fed.
+  if (gpus_.are_optional() && plan->parts.size() == 1 && staging->ring().is_backed_up()) {
+    const bool may_help = helpers_++ < threads_ / 2;
+    HelpingTurn turn(&helpers_);
+    if (may_help) return {nullptr, std::move(turn)};
+  }
+  return {std::move(plan)};
+}
+
+bool Router::gpu_counts(const ImageInfo& image, const StagingCounter* staging) const {
+  // Counting is a small part of decoding, so it alone is worth a GPU only to those who ask for one.
+  return staging != nullptr && !gpus_.are_optional() && !image.is_masked && staging->takes(image.format);
+}
+
+void Router::note_cpu_decode(const ImageFile& file, double seconds) {
+  if (!is_undecided_ || file.format.gpu == nullptr) return;
+  thread_local double since_trial = 0;
+  since_trial += seconds;
+  if (since_trial < kSecondsForEachTrial) return;
+
+  const auto start = std::chrono::steady_clock::now();
+  // A file that is streamed would have been read whole for the GPU, and cannot be judged here.
+  const bool is_unread = !file.source.in_memory() && file.source.size() <= file.format.gpu->whole_file_bytes;
+  if (is_unread || plan_for(file)) {
+    const double staging = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() +
+                           static_cast<double>(file.source.size()) / kStagedBytesASecond;
+    seconds_saved_ += since_trial * std::max(0.0, 1 - staging / seconds);
+  }
+  since_trial = 0;
+}
+
+}  // namespace histo

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "pipeline/router.hpp"
+#include "pipeline/scan.hpp"
+#include "pipeline/workers.hpp"
+
+namespace histo {
+
+// What all tasks of one scan share.
+struct ScanContext {
+  ScanContext(const ScanRequest& scan_request, DeviceFactory factory)
+      : request(scan_request),
+        // Class weights need to know which classes each image has.
+        may_pool(request.sinks.empty() && request.counting.color != ColorMode::index),
+        wants_content_hash(std::ranges::any_of(request.sinks, &RecordSink::wants_content_hash)),
+        codecs(request.counting, request.run.limits, request.cancel),
+        workers(request.run.threads, request.counting, request.cancel),
+        gpus(request.run, workers.threads(), std::move(factory), request.timeline),
+        router(gpus, codecs, request.counting, request.run, workers.threads(), may_pool) {}
+
+  void stop_if_cancelled() const;
+
+  const ScanRequest& request;
+  const bool may_pool;  // only totals are wanted
+  const bool wants_content_hash;
+  const Codecs codecs;
+  Workers workers;
+  Gpus gpus;
+  Router router;
+  std::atomic<bool> cpu_has_counted = false;
+};
+
+}  // namespace histo

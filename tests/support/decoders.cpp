@@ -1,0 +1,87 @@
+#include "tests/support/decoders.hpp"
+
+#include <cmath>
+
+#include "codec/codecs.hpp"
+#include "codec/gpu_decoder.hpp"
+#include "count/cpu_counter.hpp"
+#include "device/staging_counter.hpp"
+#include "tests/support/fake_device.hpp"
+
+namespace histo::test {
+namespace {
+
+// Low, so that a damaged header cannot make a test slow.
+constexpr Limits kLimits{.image_memory = 256 << 20, .pixels = 1 << 24, .bands = 64};
+
+const Format* format_of(Bytes file) {
+  return sniff(file.first(std::min(file.size(), kSniffBytes)), "").format;
+}
+
+}  // namespace
+
+std::optional<ImageCounts> counts_by_cpu(Bytes file, const CountOptions& options) {
+  const Codecs codecs(options, kLimits, nullptr);
+  const MemorySource source(file);
+  Totals unused;
+  CpuCounter counter(options, unused);
+  try {
+    const Format* format = format_of(file);
+    if (format == nullptr) return std::nullopt;
+    const auto decoder = codecs.open(*format, source, {});
+    ImageCounts counts;
+    for (size_t part = 0; part < decoder->parts(); ++part) {
+      counter.begin(decoder->info(), decoder->pixels_in(part), false);
+      decoder->decode(part, counter);
+      merge(counts, counter.end()->counts);
+    }
+    if (!decoder->warnings().empty()) return std::nullopt;
+    leave_out(counts, decoder->info(), options);
+    return counts;
+  } catch (const FileError&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<ImageCounts> counts_by_stages(Bytes file, const CountOptions& options) {
+  const Codecs codecs(options, kLimits, nullptr);
+  const MemorySource source(file);
+  try {
+    const Format* format = format_of(file);
+    if (format == nullptr || format->gpu == nullptr) return std::nullopt;
+    const auto plan = format->gpu->plan(source, codecs.settings(), options);
+    if (!plan || !plan->warnings.empty()) return std::nullopt;
+    auto controls = std::make_shared<FakeControls>();
+    controls->result_bytes_in_lane = 64 << 10;
+    Ring ring(std::move(fake_devices(controls)({{0}})[0]), {.slot_bytes = RunOptions::kMinBatchBytes},
+              nullptr);
+    StagingCounter staging(ring);
+    if (!staging.takes(*plan, false)) return std::nullopt;
+    ImageCounts counts;
+    for (size_t part = 0; part < plan->parts.size(); ++part) {
+      const auto receipt = staging.add_part(*plan, part, false);
+      std::ranges::for_each(staging.flush(), Ring::await);
+      if (receipt->rejected) return std::nullopt;
+      merge(counts, receipt->counts);
+    }
+    leave_out(counts, plan->info, options);
+    return counts;
+  } catch (const FileError&) {
+    return std::nullopt;
+  }
+}
+
+bool agree(const ImageCounts& a, const ImageCounts& b) {
+  return std::ranges::equal(a, b, [](ChannelCounts one, const ChannelCounts& other) {
+    const Moments& wanted = other.moments;
+    const long double size = std::max(std::abs(wanted.min), std::abs(wanted.max));
+    if (std::abs(one.moments.mean - wanted.mean) <= 1e-12 * size) one.moments.mean = wanted.mean;
+    if (std::abs(one.moments.squared_deviations - wanted.squared_deviations) <=
+        1e-12 * wanted.squared_deviations) {
+      one.moments.squared_deviations = wanted.squared_deviations;
+    }
+    return one == other;
+  });
+}
+
+}  // namespace histo::test
