@@ -22,7 +22,8 @@ class Decoder {
   virtual size_t parts() const { return 1; }
   virtual uint64_t pixels_in(size_t /*part*/) const { return uint64_t{info().width} * info().height; }
 
-  // Gives the sink the part's pixels in info().format. Lets the sink's exceptions through.
+  // Gives the sink the part's pixels in info().format and, if it wants them, their places. Lets the sink's
+  // exceptions through.
   virtual void decode(size_t part, PixelSink& sink) = 0;
 
   // Complete once all parts are decoded.

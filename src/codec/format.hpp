@@ -10,6 +10,7 @@
 
 namespace histo {
 
+class FormatDecoder;
 class GpuDecoder;
 class MemoryBudget;
 
@@ -19,9 +20,13 @@ struct DecodeSettings {
   bool keep_indices = false;
   // Leave a file's masks unread.
   bool keep_nodata = false;
+  bool mask_alpha = false;
   Limits limits;
   MemoryBudget* budget = nullptr;
   const std::atomic<bool>* cancel = nullptr;
+
+  // Throws Cancelled. A decoder calls it wherever it may work long without a read or a pixel.
+  void stop_if_cancelled() const;
 };
 
 // One file format. Its folder defines the value, and formats.cpp lists it.
@@ -31,7 +36,7 @@ struct Format {
   // From a file's first bytes. A signature that text could have needs more proof without an image's name.
   bool (*recognises)(Bytes head, bool has_image_name);
   // Reads the header. Throws FileError if it is bad or past the limits.
-  std::unique_ptr<Decoder> (*open)(const ByteSource& source, const DecodeSettings& settings);
+  std::unique_ptr<FormatDecoder> (*open)(const ByteSource& source, const DecodeSettings& settings);
   const GpuDecoder* gpu = nullptr;
 };
 

@@ -7,54 +7,64 @@
 #include <vector>
 
 #include "codec/format.hpp"
-#include "codec/memory_budget.hpp"
+#include "codec/limits.hpp"
+#include "codec/mask.hpp"
+#include "codec/rows/stored_pixels.hpp"
 
 namespace histo {
 
-// What the decoders of all formats share: the header's facts, the limits and the warnings.
+constexpr std::string_view kAnimationWarning = "an animation: only its first frame is counted";
+constexpr std::string_view kPartialFrameWarning =
+    "the frame does not fill its canvas: only the frame is counted";
+
+// What a format's folder implements. It gives the pixels as the file has them; Codecs adds the masks, the
+// colour conversion and the wait for memory.
 class FormatDecoder : public Decoder {
  public:
   const ImageInfo& info() const override { return info_; }
   std::vector<std::string> warnings() const override;
+  // Thread-safe. A warning is kept once.
+  void warn(std::string_view warning);
+
+  const StoredPixels& stored() const { return stored_; }
+  // What one call of decode() takes.
+  Amount memory() const { return memory_; }
+  virtual Size size_of(uint32_t /*page*/) const { return {info_.width, info_.height}; }
+  // See Mask.
+  virtual Size tile_size() const { return {}; }
+  // The file's own marks of invalid samples, beside info().nodata.
+  virtual Marks marks() const { return {}; }
 
  protected:
-  // Sizes come from untrusted headers. In this type their products cannot overflow.
-  using Amount = double;
-
   explicit FormatDecoder(const DecodeSettings& settings) : settings_(settings) {}
 
-  // Fills in info_, or refuses an image that is empty or past the limits.
-  void describe(PixelFormat format, uint32_t width, uint32_t height);
-  void check_pixels(Amount pixels) const;
-  void check_bands(uint32_t bands) const;
+  // Fills in info_ for the format of stored_, or refuses an image that is empty or past the limits.
+  void describe(uint32_t width, uint32_t height);
   // Declares, while the header is read, the memory that one call of decode() takes.
   void need_memory(Amount bytes);
-  [[nodiscard]] MemoryBudget::Lease lease_memory() const { return {*settings_.budget, memory_}; }
-
-  // Thread-safe. A warning is kept once.
-  void warn(const std::string& warning);
-  void warn_of_animation() { warn("an animation: only its first frame is counted"); }
-  void warn_of_partial_frame() { warn("the frame does not fill its canvas: only the frame is counted"); }
+  Region whole_image() const { return {.rows = info_.height, .columns = info_.width}; }
+  Region whole_image_bottom_up() const {
+    return {.row = info_.height - 1, .rows = info_.height, .columns = info_.width, .row_step = -1};
+  }
 
   const DecodeSettings settings_;
   ImageInfo info_;
+  StoredPixels stored_;
 
  private:
-  uint64_t memory_ = 0;
+  Amount memory_ = 0;
   mutable std::mutex warnings_mutex_;
   std::vector<std::string> warnings_;
 };
 
 // A Format's `open`.
 template <typename Kind>
-std::unique_ptr<Decoder> open_as(const ByteSource& source, const DecodeSettings& settings) {
+std::unique_ptr<FormatDecoder> open_as(const ByteSource& source, const DecodeSettings& settings) {
   return std::make_unique<Kind>(source, settings);
 }
 
 // Uninitialised, so that pages are touched only as data really arrives.
 using Buffer = std::unique_ptr<uint8_t[]>;
 inline Buffer make_buffer(size_t bytes) { return std::make_unique_for_overwrite<uint8_t[]>(bytes); }
-
-[[noreturn]] void throw_ends_early(std::string_view format, uint64_t row, uint64_t rows);
 
 }  // namespace histo

@@ -1,24 +1,34 @@
 #include "codec/memory_budget.hpp"
 
 #include <algorithm>
+#include <chrono>
+
+#include "core/error.hpp"
 
 namespace histo {
 namespace {
 
 // Every thread may use this much without asking, which keeps small images off the lock.
 constexpr uint64_t kAllowance = uint64_t{1} << 20;
+// A signal handler cannot wake a thread that waits.
+constexpr std::chrono::milliseconds kLookForSignal{50};
 
 }  // namespace
 
-MemoryBudget::Lease::Lease(MemoryBudget& budget, uint64_t bytes)
+MemoryBudget::Lease::Lease(MemoryBudget& budget, uint64_t bytes, const std::atomic<bool>* cancel)
     : budget_(budget), bytes_(bytes <= kAllowance ? 0 : std::min(bytes, budget.total_)) {
   if (bytes_ == 0) return;
   std::unique_lock lock(budget_.mutex_);
-  const uint64_t ticket = budget_.next_ticket_++;
-  budget_.changed_.wait(lock, [&] { return ticket == budget_.now_serving_ && bytes_ <= budget_.free_; });
-  budget_.free_ -= bytes_;
-  ++budget_.now_serving_;
+  const auto turn = budget_.waiting_.insert(budget_.waiting_.end(), bytes_);
+  const auto is_granted = [&] { return turn == budget_.waiting_.begin() && bytes_ <= budget_.free_; };
+  bool granted = is_granted();
+  while (!granted && !(cancel != nullptr && *cancel)) {
+    granted = budget_.changed_.wait_for(lock, kLookForSignal, is_granted);
+  }
+  budget_.waiting_.erase(turn);
   budget_.changed_.notify_all();
+  if (!granted) throw Cancelled();
+  budget_.free_ -= bytes_;
 }
 
 MemoryBudget::Lease::~Lease() {

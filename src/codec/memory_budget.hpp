@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
+#include <list>
 #include <mutex>
 
 namespace histo {
@@ -12,7 +14,8 @@ class MemoryBudget {
   // Waits until the bytes are free. A thread holds one lease at a time, so no two wait for each other.
   class Lease {
    public:
-    Lease(MemoryBudget& budget, uint64_t bytes);
+    // Throws Cancelled if the flag becomes true meanwhile.
+    Lease(MemoryBudget& budget, uint64_t bytes, const std::atomic<bool>* cancel = nullptr);
     ~Lease();
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
@@ -30,8 +33,7 @@ class MemoryBudget {
   std::condition_variable changed_;
   uint64_t free_;
   // Leases are granted in turn, so that a stream of small images cannot starve a large one.
-  uint64_t next_ticket_ = 0;
-  uint64_t now_serving_ = 0;
+  std::list<uint64_t> waiting_;
 };
 
 }  // namespace histo

@@ -4,11 +4,26 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <stdexcept>
+
+#include "core/bytes.hpp"
 
 namespace histo {
 
-// Takes an image's interleaved pixels, in any order and in pieces of any size: a histogram has no
-// geometry. The sink lends the memory, so a decoder writes straight into cache or into a pinned slot.
+// Pixels of one page that come row by row, each row from the left. The steps are for interlaced and
+// bottom-up files.
+struct Region {
+  uint32_t page = 0;
+  uint32_t row = 0;  // of the first pixel, from the top
+  uint32_t column = 0;
+  uint32_t rows = 1;
+  uint32_t columns = 0;
+  int32_t row_step = 1;
+  uint32_t column_step = 1;
+};
+
+// Takes an image's interleaved pixels, in the file's order and in pieces of any size. The sink lends the
+// memory, so a decoder writes straight into cache or into a pinned slot.
 class PixelSink {
  public:
   virtual ~PixelSink() = default;
@@ -19,7 +34,7 @@ class PixelSink {
   virtual void commit(size_t bytes) = 0;
 
   // For whole pixels that are already somewhere else.
-  virtual void write(std::span<const uint8_t> pixels, size_t pixel_bytes) {
+  virtual void write(Bytes pixels, size_t pixel_bytes) {
     while (!pixels.empty()) {
       const auto room = reserve(pixel_bytes);
       const size_t bytes = std::min(pixels.size(), room.size() - room.size() % pixel_bytes);
@@ -28,6 +43,23 @@ class PixelSink {
       pixels = pixels.subspan(bytes);
     }
   }
+
+  // A histogram has no geometry, so only a sink that asks is told where the pixels that follow lie.
+  virtual bool wants_places() const { return false; }
+  virtual void place(const Region& /*region*/) {}
+
+  // Only for an image that is_masked. `valid` has a byte for each sample: 1 to count it, 0 to leave it out.
+  virtual void write_masked(Bytes /*pixels*/, Bytes /*valid*/) {
+    throw std::logic_error("this sink takes no masked image");
+  }
+
+  // One pixel that fills a whole region, such as a hole in a sparse file. `valid` is empty or as above.
+  virtual void repeat(Bytes pixel, uint64_t times, Bytes valid) {
+    for (; times > 0; --times) valid.empty() ? write(pixel, pixel.size()) : write_masked(pixel, valid);
+  }
+
+  // The most memory that the sink may spend on this image's counts.
+  virtual void limit_memory(uint64_t /*bytes*/) {}
 };
 
 }  // namespace histo

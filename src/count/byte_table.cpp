@@ -1,6 +1,7 @@
 // Counts 8-bit samples on the CPU.
 
 #include <algorithm>
+#include <cstring>
 #include <vector>
 
 #include "count/image_tables.hpp"
@@ -29,6 +30,51 @@ Bytes count_rows(Bytes bytes, uint32_t* __restrict counters) {
     for (size_t lane = 0; lane < kLanes; ++lane) ++(counters + lane * kLanePitch)[row[lane]];
   }
   return bytes.last(bytes.size() % kLanes);
+}
+
+// Whole pixels of up to four channels.
+constexpr size_t kBlockBytes = 24;
+// The way of counting is chosen anew for each stretch of this size.
+constexpr size_t kStretchBytes = 256 * kBlockBytes;
+
+bool repeats_block_before(const uint8_t* block) {
+  return std::memcmp(block, block - kBlockBytes, kBlockBytes) == 0;
+}
+
+// Judges a stretch by four of its blocks.
+bool is_mostly_runs(Bytes stretch) {
+  size_t repeated = 0;
+  for (size_t block = 30; block < kStretchBytes / kBlockBytes; block += 61) {
+    repeated += repeats_block_before(&stretch[block * kBlockBytes]) ? 1 : 0;
+  }
+  return repeated >= 3;
+}
+
+// For label masks and other flat images: a run of equal blocks is counted once, with its length.
+template <size_t kLanes>
+void count_runs(Bytes stretch, uint32_t* __restrict counters) {
+  const uint8_t* const end = stretch.data() + stretch.size();
+  for (const uint8_t* block = stretch.data(); block != end;) {
+    const uint8_t* __restrict first = block;
+    uint32_t length = 1;
+    for (block += kBlockBytes; block != end && repeats_block_before(block); block += kBlockBytes) ++length;
+#pragma GCC unroll 24
+    for (size_t i = 0; i < kBlockBytes; ++i) (counters + i % kLanes * kLanePitch)[first[i]] += length;
+  }
+}
+
+// Returns the bytes that fill no whole row of lanes.
+template <size_t kLanes>
+Bytes count_stretches(Bytes bytes, uint32_t* counters) {
+  for (; bytes.size() >= kStretchBytes; bytes = bytes.subspan(kStretchBytes)) {
+    const Bytes stretch = bytes.first(kStretchBytes);
+    if (is_mostly_runs(stretch)) {
+      count_runs<kLanes>(stretch, counters);
+    } else {
+      count_rows<kLanes>(stretch, counters);
+    }
+  }
+  return count_rows<kLanes>(bytes, counters);
 }
 
 class ByteTable : public ExactTable {
@@ -65,8 +111,8 @@ class ByteTable : public ExactTable {
  private:
   void count(Bytes bytes) {
     uint32_t* counters = counters_.data();
-    if (lanes_ == 8) bytes = count_rows<8>(bytes, counters);
-    if (lanes_ == 12) bytes = count_rows<12>(bytes, counters);
+    if (lanes_ == 8) bytes = count_stretches<8>(bytes, counters);
+    if (lanes_ == 12) bytes = count_stretches<12>(bytes, counters);
     for (size_t row = 0; row < bytes.size(); row += lanes_) {
       const size_t lanes = std::min(lanes_, bytes.size() - row);
       for (size_t lane = 0; lane < lanes; ++lane) ++counters[lane * kLanePitch + bytes[row + lane]];

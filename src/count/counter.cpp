@@ -41,12 +41,12 @@ void Counter::write(std::span<const uint8_t> pixels, size_t /*pixel_bytes*/) {
   take(pixels);
 }
 
-void Counter::expect(size_t bytes) {
+void Counter::expect(size_t bytes, uint64_t times) {
   if (cancel_ != nullptr && *cancel_) throw Cancelled();
-  if (bytes % pixel_bytes_ != 0 || bytes / pixel_bytes_ > pixels_due_) {
+  if (bytes % pixel_bytes_ != 0 || bytes / pixel_bytes_ * times > pixels_due_) {
     throw FileError("the image has other pixels than its header says");
   }
-  pixels_due_ -= bytes / pixel_bytes_;
+  pixels_due_ -= bytes / pixel_bytes_ * times;
 }
 
 }  // namespace histo

@@ -51,9 +51,10 @@ class Counter : public PixelSink {
   virtual void take(std::span<const uint8_t> pixels) = 0;
   virtual std::shared_ptr<Receipt> finish() = 0;
 
- private:
-  void expect(size_t bytes);
+  // Notes that these have come.
+  void expect(size_t bytes, uint64_t times = 1);
 
+ private:
   const std::atomic<bool>* cancel_ = nullptr;
   size_t pixel_bytes_ = 1;
   uint64_t pixels_due_ = 0;

@@ -1,5 +1,9 @@
 #include "count/cpu_counter.hpp"
 
+#include <algorithm>
+
+#include "count/samples.hpp"
+
 namespace histo {
 namespace {
 
@@ -11,11 +15,52 @@ constexpr uint64_t kSmallWordBytes = 16U << 20;
 // Datasets have a few formats and nodata values. One that has more does not keep a pool for each.
 constexpr size_t kMaxPools = 16;
 
+// Copies one channel with zeros for its masked samples, and returns how many those are.
+template <typename Sample>
+uint64_t zero_masked(Bytes pixels, Bytes valid, size_t channel, size_t channels, uint8_t* into) {
+  uint64_t masked = 0;
+  for (size_t i = channel; i < valid.size(); i += channels) {
+    const Sample sample = load_sample<Sample>(&pixels[i * sizeof(Sample)]) * valid[i];
+    std::memcpy(into + i * sizeof sample, &sample, sizeof sample);
+    masked += valid[i] ^ 1;
+  }
+  return masked;
+}
+
+// Of the counts of one pixel.
+void multiply(ImageCounts& counts, uint64_t times) {
+  for (ChannelCounts& channel : counts) {
+    for (Bin& bin : channel.histogram) bin.count *= times;
+    for (Bin& bin : channel.in_range) bin.count *= times;
+    channel.ignored *= times;
+    channel.moments.count *= times;
+  }
+}
+
 }  // namespace
 
 std::span<uint8_t> CpuCounter::reserve(size_t min_bytes) {
   if (rows_.size() < std::max(min_bytes, kRowBytes)) rows_.resize(std::max(min_bytes, kRowBytes));
   return std::span(rows_).first(std::max(min_bytes, kRowBytes));
+}
+
+void CpuCounter::write_masked(Bytes pixels, Bytes valid) {
+  expect(pixels.size());
+  table_to_pool_ = nullptr;
+  add_masked(pixels, valid);
+}
+
+void CpuCounter::repeat(Bytes pixel, uint64_t times, Bytes valid) {
+  expect(pixel.size(), times);
+  table_to_pool_ = nullptr;
+  std::string key(pixel.size() + image_.format.channels, 1);
+  std::ranges::copy(valid, std::ranges::copy(pixel, key.begin()).out);
+  if (times > 0) repeats_[key] += times;
+}
+
+void CpuCounter::limit_memory(uint64_t bytes) {
+  wide_table_->limit_memory(bytes);
+  if (table_bytes(image_.format) > bytes / kMaxPools) table_to_pool_ = nullptr;
 }
 
 void CpuCounter::drain() {
@@ -24,6 +69,9 @@ void CpuCounter::drain() {
 }
 
 void CpuCounter::start(const ImageInfo& image, uint64_t pixels, bool may_pool) {
+  image_ = image;
+  false_zeros_.clear();
+  repeats_.clear();
   table_to_pool_ = nullptr;
   if (image.format.is_wide()) {
     table_ = wide_table_.get();
@@ -42,8 +90,44 @@ std::shared_ptr<Receipt> CpuCounter::finish() {
     return nullptr;
   }
   auto receipt = std::make_shared<Receipt>();
-  receipt->counts = table_->take();
+  receipt->counts = take_counts();
+  const size_t pixel_bytes = image_.format.pixel_bytes();
+  for (const auto& [key, times] : repeats_) {
+    table_ = image_.format.is_wide() ? table_ : &exact_table_for(image_.format, 1);
+    table_->reset(image_);
+    const Bytes bytes(reinterpret_cast<const uint8_t*>(key.data()), key.size());
+    add_masked(bytes.first(pixel_bytes), bytes.subspan(pixel_bytes));
+    ImageCounts counts = take_counts();
+    multiply(counts, times);
+    merge(receipt->counts, counts);
+  }
   return receipt;
+}
+
+void CpuCounter::add_masked(Bytes pixels, Bytes valid) {
+  if (image_.format.is_wide()) return wide_table_->add_masked(pixels, valid);
+  const auto zero = image_.format.sample_bytes() == 1 ? zero_masked<uint8_t> : zero_masked<uint16_t>;
+  zeroed_.resize(pixels.size());
+  false_zeros_.resize(image_.format.channels);
+  for (size_t c = 0; c < false_zeros_.size(); ++c) {
+    false_zeros_[c] += zero(pixels, valid, c, false_zeros_.size(), zeroed_.data());
+  }
+  table_->add(zeroed_);
+}
+
+ImageCounts CpuCounter::take_counts() {
+  ImageCounts counts = table_->take();
+  const auto zero_key = static_cast<uint32_t>(-image_.format.lowest_value());
+  for (size_t c = 0; c < false_zeros_.size(); ++c) {
+    if (false_zeros_[c] == 0) continue;
+    Histogram& histogram = counts[c].histogram;
+    const auto zeros = std::ranges::lower_bound(histogram, zero_key, {}, &Bin::key);
+    counts[c].ignored += false_zeros_[c];
+    zeros->count -= false_zeros_[c];
+    if (zeros->count == 0) histogram.erase(zeros);
+  }
+  false_zeros_.clear();
+  return counts;
 }
 
 ExactTable& CpuCounter::exact_table_for(PixelFormat format, uint64_t pixels) {

@@ -27,11 +27,26 @@ class ExactTable : public ImageTable {
   virtual void take_into(std::span<uint64_t> pool) = 0;
 };
 
+// For wide samples. It leaves out the values that the options and the image name.
+class WideTable : public ImageTable {
+ public:
+  // As PixelSink's methods are.
+  virtual void add_masked(Bytes pixels, Bytes valid) = 0;
+  virtual void limit_memory(uint64_t bytes) = 0;
+};
+
+// The tables of a few bands are part of every thread's memory. Those of more count against the limit.
+inline bool has_many_bands(PixelFormat format) { return format.channels > 16; }
+
+// What counts against it before any sample is seen: a 16-bit band's counters, and as much for a wide band.
+inline uint64_t table_bytes(PixelFormat format) {
+  return has_many_bands(format) ? sizeof(uint64_t) * format.bins() * format.channels : 0;
+}
+
 std::unique_ptr<ExactTable> make_byte_table();
 // Keeps a 16-bit image's pixels, not its counters, so that a small one does not pay for 65,536 bins a band.
 std::unique_ptr<ExactTable> make_small_word_table();
 std::unique_ptr<ExactTable> make_large_word_table();
-// For wide samples. It leaves out the values that the options and the image name.
-std::unique_ptr<ImageTable> make_wide_table(const CountOptions& options);
+std::unique_ptr<WideTable> make_wide_table(const CountOptions& options);
 
 }  // namespace histo

@@ -1,54 +1,30 @@
 // Counts samples that are too wide for a bin a value: exact moments, a sketch and, with a range, even bins.
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <cstring>
-#include <limits>
+#include <tuple>
 #include <type_traits>
 #include <vector>
 
-#include "core/bin_table.hpp"
+#include "core/error.hpp"
 #include "core/even_bins.hpp"
+#include "core/nodata.hpp"
 #include "count/image_tables.hpp"
+#include "count/key_counter.hpp"
+#include "count/samples.hpp"
+#include "count/wide_blocks.hpp"
 
 namespace histo {
 namespace {
 
-// Pixels are taken in blocks of this many: two passes over a block are cheap and do not cancel.
-constexpr size_t kBlockPixels = 4096;
+// One channel of a block stays in the first-level cache.
+constexpr size_t kBlockPixels = 2048;
+// Keys wait in lists until there are about this many in all, and are then counted a channel at a time.
+constexpr size_t kWaitingKeys = size_t{1} << 20;
 
-struct Half {
-  uint16_t bits;
-
-  explicit operator double() const {
-    const uint32_t magnitude = bits & 0x7FFFU;
-    if (magnitude >= 0x7C00) return std::numeric_limits<double>::quiet_NaN();  // as infinity, it is ignored
-    const double value = std::bit_cast<float>(magnitude << 13) * 0x1p112;
-    return bits != magnitude ? -value : value;
-  }
-};
-
-template <typename Real>
-Moments moments_of(std::span<const Real> values) {
-  if (values.empty()) return {};
-  Real low = values[0];
-  Real high = values[0];
-  Real sum = 0;  // about the first value, so that a constant block is exact
-  for (const Real value : values) {
-    low = std::min(low, value);
-    high = std::max(high, value);
-    sum += value - values[0];
-  }
-  const Real shift = sum / static_cast<Real>(values.size());
-  Real squares = 0;
-  for (const Real value : values) squares += (value - values[0] - shift) * (value - values[0] - shift);
-  return {values.size(), low, high, values[0] + static_cast<long double>(sum) / values.size(), squares};
-}
-
-class WideTable : public ImageTable {
+class SketchTable : public WideTable {
  public:
-  explicit WideTable(CountOptions options) : options_(std::move(options)) {}
+  explicit SketchTable(CountOptions options) : options_(std::move(options)) {}
 
   void reset(const ImageInfo& image) override {
     if (!even_bins_ || format_.type != image.format.type)
@@ -56,95 +32,155 @@ class WideTable : public ImageTable {
     format_ = image.format;
     left_out_ = values_left_out(image, options_);
     for (long double& value : left_out_) value = format_.nearest_sample(value);
-    channels_.assign(format_.channels, {});
+    has_nodata_ = left_out_.size() > options_.ignore.size();
+    counts_.assign(format_.channels, {});
+    waiting_.resize(format_.channels);
+    for (Waiting& waiting : waiting_) {
+      waiting.sketch.clear();
+      waiting.in_range.clear();
+    }
+    bins_ = 0;
+    most_bins_ = UINT64_MAX;
   }
 
-  void add(Bytes pixels) override {
+  void limit_memory(uint64_t bytes) override { most_bins_ = bytes / sizeof(Bin); }
+
+  void add(Bytes pixels) override { add_masked(pixels, {}); }
+
+  void add_masked(Bytes pixels, Bytes valid) override {
     const size_t block_bytes = kBlockPixels * format_.pixel_bytes();
-    for (size_t at = 0; at < pixels.size(); at += block_bytes) {
-      add_block(pixels.subspan(at, std::min(block_bytes, pixels.size() - at)));
-    }
+    with_sample_type(format_.type, [&]<typename Sample>(Sample) {
+      if constexpr (sizeof(Sample) >= 4 || std::is_same_v<Sample, Half>) {
+        for (size_t at = 0; at < pixels.size(); at += block_bytes) {
+          add_block<Sample>(pixels.subspan(at, std::min(block_bytes, pixels.size() - at)),
+                            valid.empty() ? nullptr : &valid[at / sizeof(Sample)]);
+        }
+      }
+    });
   }
 
   ImageCounts take() override {
-    ImageCounts counts;
-    for (const Channel& channel : channels_) {
-      counts.push_back(
-          {channel.sketch.histogram(), channel.ignored, channel.moments, channel.in_range.histogram()});
-    }
-    channels_.clear();
-    return counts;
+    for (size_t channel = 0; channel < counts_.size(); ++channel) count_keys(channel);
+    if (has_many_bands(format_)) waiting_.clear();
+    return std::move(counts_);
   }
 
  private:
-  struct Channel {
-    BinTable sketch;
-    uint64_t ignored = 0;
-    Moments moments;
-    BinTable in_range;
+  struct Waiting {
+    std::vector<uint32_t> sketch;
+    std::vector<uint32_t> in_range;
   };
 
-  void add_block(Bytes pixels) {
-    switch (format_.type) {
-      case SampleType::u32:
-        return add_samples<uint32_t>(pixels);
-      case SampleType::i32:
-        return add_samples<int32_t>(pixels);
-      case SampleType::u64:
-        return add_samples<uint64_t>(pixels);
-      case SampleType::i64:
-        return add_samples<int64_t>(pixels);
-      case SampleType::f16:
-        return add_samples<Half>(pixels);
-      case SampleType::f32:
-        return add_samples<float>(pixels);
-      default:
-        return add_samples<double>(pixels);
+  template <typename Sample>
+  void add_block(Bytes pixels, const uint8_t* valid) {
+    // Holds every sample exactly, and its square without overflow.
+    using Real = std::conditional_t<sizeof(Sample) == 8, long double, double>;
+    const size_t step = format_.pixel_bytes();
+    auto& block = std::get<std::vector<Real>>(blocks_);
+    block.resize(pixels.size() / step);
+    for (size_t c = 0; c < counts_.size(); ++c) {
+      std::span<Real> values = block;
+      const uint8_t* from = &pixels[c * sizeof(Sample)];
+      const size_t count = values.size();
+#pragma GCC unroll 4
+      for (size_t i = 0; i < count; ++i) values[i] = static_cast<Real>(load_sample<Sample>(from + i * step));
+      for (size_t i = 0; valid != nullptr && i < values.size(); ++i) {
+        if (valid[i * counts_.size() + c] == 0) values[i] = NAN;
+      }
+      if (!surely_all_count(values)) values = those_that_count<Sample>(values);
+      counts_[c].ignored += block.size() - values.size();
+      add_values(std::span<const Real>(values), c);
     }
   }
 
-  template <typename Sample>
-  void add_samples(Bytes pixels) {
-    // Holds every sample exactly, and its square without overflow.
-    using Real = std::conditional_t<sizeof(Sample) == 8, long double, double>;
-    std::vector<Real> left_out;
-    for (const long double value : left_out_) {
-      if (static_cast<Real>(value) == value) left_out.push_back(static_cast<Real>(value));
-    }
-    const size_t step = format_.pixel_bytes();
-    std::vector<Real> values(pixels.size() / step);
-    for (size_t c = 0; c < channels_.size(); ++c) {
-      size_t kept = 0;
-      for (size_t at = c * sizeof(Sample); at < pixels.size(); at += step) {
-        Sample sample{};
-        std::memcpy(&sample, &pixels[at], sizeof sample);
-        const auto value = static_cast<Real>(sample);
-        if (std::isfinite(value) && std::ranges::count(left_out, value) == 0) values[kept++] = value;
+  static bool surely_all_count(std::span<long double> /*values*/) { return false; }
+
+  bool surely_all_count(std::span<double> values) const {
+    if (left_out_.empty()) return all_finite_outside(values, 1, 0);
+    return std::ranges::all_of(left_out_, [values](long double exact) {
+      // Wider than matches_nodata() reaches, also where its sum overflows.
+      constexpr double kHuge = 1e30;
+      const auto value = static_cast<double>(exact);
+      if (std::abs(value) > kHuge) {
+        return value < 0 ? all_finite_outside(values, -INFINITY, -kHuge / 2)
+                         : all_finite_outside(values, kHuge / 2, INFINITY);
       }
-      channels_[c].ignored += values.size() - kept;
-      add_values(std::span<const Real>(values).first(kept), channels_[c]);
+      return all_finite_outside(values, value - std::abs(value) * 1e-5, value + std::abs(value) * 1e-5);
+    });
+  }
+
+  // Moves them to the front.
+  template <typename Sample, typename Real>
+  std::span<Real> those_that_count(std::span<Real> values) const {
+    const auto keep_if = [&values](auto counts) {
+      size_t kept = 0;
+      for (const Real value : values) {
+        values[kept] = value;
+        kept += counts(value) ? 1 : 0;
+      }
+      values = values.first(kept);
+    };
+    keep_if([](Real value) { return std::isfinite(value); });
+    for (const long double exact : left_out_) {
+      const auto unwanted = static_cast<Real>(exact);
+      if (unwanted == exact) keep_if([unwanted](Real value) { return value != unwanted; });
     }
+    if constexpr (std::is_floating_point_v<Sample>) {
+      if (!has_nodata_) return values;
+      const auto nodata = static_cast<Sample>(left_out_.back());
+      keep_if([nodata](Real value) { return !matches_nodata(static_cast<Sample>(value), nodata); });
+    }
+    return values;
   }
 
   template <typename Real>
-  void add_values(std::span<const Real> values, Channel& channel) const {
-    channel.moments.merge(moments_of(values));
-    for (const Real value : values) ++channel.sketch[sketch_key(static_cast<double>(value))];
-    if (!even_bins_) return;
-    for (const Real value : values) ++channel.in_range[even_bins_->slot_of(static_cast<double>(value))];
+  void add_values(std::span<const Real> values, size_t channel) {
+    counts_[channel].moments.merge(moments_of(values));
+    auto& [sketch, in_range] = waiting_[channel];
+    sketch.resize(sketch.size() + values.size());
+    write_sketch_keys(values, sketch.data() + sketch.size() - values.size());
+    if (even_bins_) {
+      for (const Real value : values) in_range.push_back(even_bins_->slot_of(static_cast<double>(value)));
+    }
+    // Counting goes over the bins so far, so it waits for at least as many keys.
+    if (sketch.size() >= std::max(kWaitingKeys / counts_.size(), bins_of(channel))) count_keys(channel);
+  }
+
+  size_t bins_of(size_t channel) const {
+    return counts_[channel].histogram.size() + counts_[channel].in_range.size();
+  }
+
+  void count_keys(size_t channel) {
+    const auto count = [this](std::vector<uint32_t>& keys, Histogram& histogram) {
+      if (!keys.empty()) key_counter_.add(keys, histogram);
+      keys.clear();
+    };
+    bins_ -= bins_of(channel);
+    count(waiting_[channel].sketch, counts_[channel].histogram);
+    count(waiting_[channel].in_range, counts_[channel].in_range);
+    bins_ += bins_of(channel);
+    if (bins_ > most_bins_ && has_many_bands(format_)) {
+      throw FileError("counting its bands needs more memory than the limit; --max-image-memory raises it");
+    }
   }
 
   CountOptions options_;
   std::optional<EvenBins> even_bins_;
   PixelFormat format_;
   std::vector<long double> left_out_;
-  std::vector<Channel> channels_;
+  bool has_nodata_ = false;  // as the last of those
+  ImageCounts counts_;
+  std::vector<Waiting> waiting_;
+  uint64_t bins_ = 0;
+  uint64_t most_bins_ = 0;
+  std::tuple<std::vector<double>, std::vector<long double>> blocks_;
+  KeyCounter key_counter_;
 };
 
 }  // namespace
 
-std::unique_ptr<ImageTable> make_wide_table(const CountOptions& options) {
-  return std::make_unique<WideTable>(options);
+std::unique_ptr<WideTable> make_wide_table(const CountOptions& options) {
+  return std::make_unique<SketchTable>(options);
 }
 
 }  // namespace histo

@@ -97,6 +97,10 @@ class LargeWordTable : public ExactTable {
 
   ImageCounts take() override {
     ImageCounts counts = from_dense(format_, counters_.span());
+    if (has_many_bands(format_)) {
+      counters_ = {};  // the memory was only lent
+      return counts;
+    }
     for (size_t channel = 0; channel < counts.size(); ++channel) {
       for (const Bin& bin : counts[channel].histogram) counters_.span()[channel * kBins + bin.key] = 0;
     }

@@ -98,5 +98,17 @@ TEST(MemoryBudget, LeasesTogetherStayWithinIt) {
   }
 }
 
+TEST(MemoryBudget, ASignalEndsTheWait) {
+  constexpr uint64_t kBytes = 8 << 20;
+  MemoryBudget budget(kBytes);
+  {
+    const MemoryBudget::Lease held(budget, kBytes);
+    std::atomic<bool> cancel = false;
+    const std::jthread signal([&] { cancel = true; });
+    EXPECT_THROW(MemoryBudget::Lease(budget, kBytes, &cancel), Cancelled);
+  }
+  const MemoryBudget::Lease next_in_turn(budget, kBytes);
+}
+
 }  // namespace
 }  // namespace histo

@@ -1,6 +1,7 @@
 // Decodes the files named on stdin for test_damaged_files.py, in the ways most likely to expose a fault: from
 // a buffer of the exact size and through reads, into the smallest room that a sink may give and a large one.
 // Prints "counted DIGEST" or "failed REASON" for each, and stops at a broken promise.
+// With a file as its argument, writes that image's pages to stdout instead, rebuilt from the pixels' places.
 
 #include <cstdlib>
 #include <fstream>
@@ -9,6 +10,7 @@
 
 #include "codec/codecs.hpp"
 #include "core/error.hpp"
+#include "count/transform/canvas.hpp"
 
 namespace histo {
 namespace {
@@ -42,6 +44,14 @@ class DigestSink : public PixelSink {
     pixels += bytes / pixel_bytes_;
   }
 
+  void write_masked(Bytes masked, Bytes valid) override {
+    constexpr uint8_t kLeftOut = 0x5A;
+    std::vector<uint8_t> marked(masked.begin(), masked.end());
+    const size_t sample_bytes = masked.size() / valid.size();
+    for (size_t i = 0; i < marked.size(); ++i) marked[i] ^= valid[i / sample_bytes] == 0 ? kLeftOut : 0;
+    write(marked, pixel_bytes_);
+  }
+
   uint64_t digest = 1;
   uint64_t pixels = 0;
 
@@ -72,10 +82,43 @@ std::string verdict(const ByteSource& source, const Format& format, size_t room_
   }
 }
 
-std::string judge(const std::string& path) {
+std::vector<uint8_t> bytes_of(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   std::vector<uint8_t> bytes(std::istreambuf_iterator<char>(file), {});
   bytes.shrink_to_fit();
+  return bytes;
+}
+
+// Pages of one size, one below another.
+class PageCanvas : public Canvas {
+ public:
+  PageCanvas(const ImageInfo& info, uint8_t* pixels)
+      : Canvas(info.format, pixels, info.width * info.format.pixel_bytes()), height_(info.height) {}
+
+  void place(const Region& region) override {
+    Region below = region;
+    below.row += region.page * height_;
+    Canvas::place(below);
+  }
+
+ private:
+  uint32_t height_;
+};
+
+void rebuild(const std::string& path) {
+  const std::vector<uint8_t> bytes = bytes_of(path);
+  const MemorySource source(bytes);
+  const Codecs codecs({}, {}, nullptr);
+  const auto decoder = codecs.open(*sniff(bytes, path).format, source, {});
+  const ImageInfo& info = decoder->info();
+  std::string pixels(info.format.pixel_bytes() * info.width * info.height * info.pages, '?');
+  PageCanvas canvas(info, reinterpret_cast<uint8_t*>(pixels.data()));
+  for (size_t part = decoder->parts(); part-- > 0;) decoder->decode(part, canvas);
+  std::cout << pixels;
+}
+
+std::string judge(const std::string& path) {
+  const std::vector<uint8_t> bytes = bytes_of(path);
   try {
     const FileType type = sniff(bytes, path);
     require(type.is_image(), "an image name is counted or fails");
@@ -91,7 +134,12 @@ std::string judge(const std::string& path) {
 }  // namespace
 }  // namespace histo
 
-int main() {  // NOLINT(bugprone-exception-escape): any other exception is a finding
+int main(int count,
+         char** arguments) {  // NOLINT(bugprone-exception-escape): any other exception is a finding
+  if (count > 1) {
+    histo::rebuild(arguments[1]);
+    return 0;
+  }
   for (std::string path; std::getline(std::cin, path);) {
     std::string line = histo::judge(path);
     std::erase(line, '\n');

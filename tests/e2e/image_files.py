@@ -40,16 +40,25 @@ def tiff(pixels, **options):
     return file.getvalue()
 
 
+def pages(*written):
+    """A TIFF of these pairs of pixels and options."""
+    file = io.BytesIO()
+    with tifffile.TiffWriter(file) as writer:
+        for pixels, options in written:
+            writer.write(pixels, metadata=None, **options)
+    return file.getvalue()
+
+
 def nodata_tag(text):
     return [(42113, "s", 0, text, True)]
 
 
-def with_tags(data, **values):
-    """The TIFF with tags of its first page overwritten."""
+def with_tags(data, page=0, **values):
+    """The TIFF with tags of a page overwritten."""
     file = io.BytesIO(data)
     with tifffile.TiffFile(file) as opened:
         for name, value in values.items():
-            opened.pages[0].tags[name].overwrite(value)
+            opened.pages[page].tags[name].overwrite(value)
     return file.getvalue()
 
 

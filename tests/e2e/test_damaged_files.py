@@ -8,7 +8,7 @@ import subprocess
 
 import imagecodecs
 import numpy as np
-from image_files import bmp, nodata_tag, noise, paletted, pillow, png, tiff
+from image_files import bmp, nodata_tag, noise, pages, paletted, pillow, png, tiff
 from PIL import Image
 
 FILES = int(os.environ.get("HISTO_DAMAGED_FILES", "10000"))
@@ -43,6 +43,10 @@ def valid_files(rng):
         "jpeg.tif": tiff(rgb, compression="jpeg", tile=(16, 32)),
         "fax.tif": pillow(gray > 12, "TIFF", compression="group4"),
         "palette.tif": pillow(indexed, "TIFF", compression="packbits"),
+        "masked.tif": pages((rgb, {"tile": (16, 16)}), (gray > 3, {"subfiletype": 4, "photometric": "mask"})),
+        "lerc.tif": tiff(rgb.astype("f4"), compression="lerc", photometric="rgb"),
+        "webp.tif": tiff(rgb, compression="webp", tile=(16, 16)),
+        "jpeg2000.tif": tiff(rgb, compression="jpeg2000", tile=(32, 32)),
         "still.gif": pillow(indexed, "GIF", transparency=3),
         "animated.gif": pillow(rgb, "GIF", **animated),
         "rgb.bmp": pillow(rgb, "BMP"),

@@ -95,6 +95,13 @@ def test_progressive_jpeg_cut_between_scans(histo, photo):
     assert "ends early" in reason(histo, data[: data.rindex(b"\xff\xda")])
 
 
+@pytest.mark.parametrize(
+    ("marker", "name"), [(0xC3, "lossless JPEG"), (0xCB, "lossless JPEG"), (0xF7, "JPEG-LS")]
+)
+def test_other_jpeg_codings_are_named(histo, photo, marker, name):
+    assert name in reason(histo, pillow(photo, "JPEG").replace(b"\xff\xc0", bytes([255, marker]), 1))
+
+
 def test_mpo_is_its_first_picture(histo, photo):
     data = pillow(photo, "MPO", save_all=True, append_images=[Image.new("RGB", (8, 8))])
     assert_counts(histo, data, "rgb8", read_back(data))
@@ -122,6 +129,15 @@ def test_png_of_few_bits(histo, rng, bits, shape):
     assert_counts(histo, png(values, bits, True), "gray8", values * (255 // (2**bits - 1)))
     assert_counts(histo, png(values, bits, True), "index8", values, "--color=index")
     assert_counts(histo, png(values, bits, palette=palette), "rgb8", palette[values])
+
+
+@pytest.mark.parametrize("bits", [8, 16])
+@pytest.mark.parametrize("channels", MODELS)
+def test_flat_png(histo, rng, channels, bits):
+    regions = noise(rng, (7, 9, channels), f"u{bits // 8}") >> (bits - 2)
+    pixels = regions.repeat(6, axis=0).repeat(43, axis=1)
+    pixels = np.stack([np.roll(row, y // 2, axis=0) for y, row in enumerate(pixels)])
+    assert_counts(histo, png(pixels, bits), f"{MODELS[channels]}{bits}", pixels)
 
 
 def test_16_bit_png(histo):
@@ -217,11 +233,12 @@ def test_webp(histo, rng, lossless, channels):
     assert_counts(histo, data, f"{MODELS[channels]}8", read_back(data))
 
 
-def test_without_the_opencv_module_only_webp_fails(histo, photo):
+def test_webp_needs_no_opencv_module(histo, photo):
     (histo.folder / "bin").mkdir()
     shutil.copy(histo.program.with_name("libhisto.so.0"), histo.folder / "bin")
     histo.program = shutil.copy(histo.program, histo.folder / "bin")
-    assert "OpenCV module" in reason(histo, pillow(photo, "WEBP"))
+    data = pillow(photo, "WEBP")
+    assert_counts(histo, data, "rgb8", read_back(data))
 
 
 @pytest.mark.parametrize("options", [{}, {"no_jp2": True}, {"tile_size": (32, 32), "offset": (5, 3)}])
@@ -236,6 +253,37 @@ def test_deep_jpeg2000(histo, rng):
     assert_counts(histo, imagecodecs.jpeg2k_encode(gray, bitspersample=12, reversible=True), "gray16", gray)
     bands = noise(rng, (40, 40, 5), "i2")
     assert_counts(histo, imagecodecs.jpeg2k_encode(bands, reversible=True), "bands5-i16", bands)
+
+
+@pytest.mark.parametrize("progression", ["LRCP", "RLCP", "RPCL", "PCRL", "CPRL"])
+def test_jpeg2000_whose_size_was_enlarged(histo, rng, progression):
+    pixels = noise(rng, (75, 101, 3))
+    options = {"no_jp2": True, "progression": progression, "quality_layers": [9, 3, 0], "num_resolutions": 3}
+    tiles = {"tile_size": (50, 60), "offset": (5, 3), "precinct_size": (32, 64), "codeblock_size": (16, 8)}
+    assert_counts(histo, pillow(pixels, "JPEG2000", **options, **tiles), "rgb8", pixels)
+    for size in ((101, 150), (140, 75), (900, 900)):
+        data = bytearray(pillow(pixels, "JPEG2000", **options))
+        data[8:16] = data[24:32] = struct.pack(">II", *size)
+        assert "JPEG 2000 data" in reason(histo, data)
+
+
+def test_jp2_whose_headers_disagree(histo, photo):
+    data = bytearray(pillow(photo, "JPEG2000"))
+    start = data.index(b"\xff\x4f\xff\x51")
+    data[start + 8 : start + 12] = data[start + 24 : start + 28] = struct.pack(">I", photo.shape[1] + 1)
+    assert "disagree on the size" in reason(histo, data)
+
+
+def test_jp2_with_a_fourth_band(histo, rng):
+    pixels = noise(rng, (20, 30, 4))
+    data = pillow(pixels, "JPEG2000")
+    unspecified = data.replace(struct.pack(">3H", 3, 1, 0), struct.pack(">3H", 3, 65535, 65535), 1)
+    assert_counts(histo, unspecified, "bands4-u8", pixels, "--mask-alpha")
+
+
+def test_jpeg2000_of_one_large_tile(histo):
+    pixels = np.add.outer(np.arange(2100) // 17, np.arange(2100) // 19).astype("u1")
+    assert_counts(histo, pillow(pixels, "JPEG2000"), "gray8", pixels)
 
 
 def test_jpeg2000_that_lacks_a_tile(histo, photo):

@@ -12,6 +12,7 @@ from image_files import (
     nodata_tag,
     noise,
     pack_rows,
+    pages,
     pillow,
     read_back,
     reason,
@@ -25,14 +26,6 @@ BANDS = {"photometric": "minisblack", "planarconfig": "contig"}
 
 def type_name(dtype):
     return f"{dtype[0]}{8 * int(dtype[1])}"
-
-
-def pages(*written):
-    file = io.BytesIO()
-    with tifffile.TiffWriter(file) as writer:
-        for pixels, options in written:
-            writer.write(pixels, metadata=None, **options)
-    return file.getvalue()
 
 
 @pytest.mark.parametrize("byteorder", "<>")
@@ -93,7 +86,7 @@ def test_jpeg_and_fax_coding(histo, rng):
 def test_pages_count_and_overviews_do_not(histo, rng):
     first, second = noise(rng, (2, 20, 30))
     thumbnail = (noise(rng, (5, 5, 3)), {"subfiletype": 1})
-    mask = (first > 9, {"subfiletype": 4, "photometric": "mask"})
+    mask = (first >= 0, {"subfiletype": 4, "photometric": "mask"})
     data = pages(thumbnail, (first, {}), mask, (second, {"compression": "lzw"}))
     assert_counts(histo, data, "gray8", np.stack([first, second]))
     (row,) = histo.rows("image.jpg")

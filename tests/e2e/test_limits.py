@@ -1,13 +1,27 @@
 """Huge images, and headers past the limits."""
 
+import io
 import struct
 import subprocess
 import sys
+import time
 import zlib
 
 import numpy as np
 import pytest
-from image_files import assert_counts, count, noise, pillow, png_file, read_back, reason, tiff, with_tags
+import tifffile
+from image_files import (
+    assert_counts,
+    count,
+    nodata_tag,
+    noise,
+    pillow,
+    png_file,
+    read_back,
+    reason,
+    tiff,
+    with_tags,
+)
 
 
 def black_png(side):
@@ -118,3 +132,58 @@ def test_images_that_cannot_stream_take_turns(histo):
     for number in range(6):
         (histo.folder / f"{number}.jpg").write_bytes(data)
     assert peak_mebibytes(histo, ".", "--device=cpu", "--threads=6", "--max-image-memory=100M") < 170
+
+
+@pytest.mark.parametrize("dtype", ["u2", "f4"])
+def test_tables_of_many_bands(histo, rng, dtype):
+    bits = noise(rng, (8, 8, 4096), f"u{dtype[1]}")
+    data = tiff(bits.view(dtype), photometric="minisblack", planarconfig="contig")
+    assert "counting its bands needs 2.00 GiB" in reason(histo, data, "--max-image-memory=64M")
+    if b"__asan_init" not in histo.program.read_bytes():
+        assert peak_mebibytes(histo, "image.jpg", "--device=cpu") < 150
+
+
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize(("dtype", "nodata"), [("u1", None), ("i2", "-9"), ("f4", None), ("f4", "nan")])
+def test_a_sparse_tiff_costs_what_it_stores(histo, dtype, nodata):
+    side, tiles = 1 << 20, 256 * 256
+    tags = nodata_tag(nodata) if nodata else []
+    data = tiff(np.full((4096, 4096), 5, dtype), tile=(4096, 4096), compression="zstd", extratags=tags)
+    with tifffile.TiffFile(io.BytesIO(data)) as file:
+        offset, size = file.pages[0].dataoffsets[0], file.pages[0].databytecounts[0]
+    holes = [0] * (tiles - 1)
+    data = with_tags(
+        data, ImageWidth=side, ImageLength=side, TileOffsets=[*holes, offset], TileByteCounts=[*holes, size]
+    )
+    (channel,) = count(histo, data)["groups"][0]["channels"]
+    assert (channel["count"], channel["mean"]) == (
+        (1 << 24, 5) if nodata else (1 << 40, pytest.approx(5 / tiles))
+    )
+    assert channel["count"] + channel["ignored"] == 1 << 40
+
+
+def slow_jpeg(side):
+    """Gray, progressive and arithmetic-coded, with 64 scans and no data."""
+
+    def segment(marker, body):
+        return bytes([255, marker]) + struct.pack(">H", len(body) + 2) + body
+
+    frame = segment(0xDB, b"\0" + b"\1" * 64) + segment(
+        0xCA, struct.pack(">BHHB", 8, side, side, 1) + b"\1\x11\0"
+    )
+    return (
+        b"\xff\xd8"
+        + frame
+        + b"".join(segment(0xDA, bytes([1, 1, 0, k, k, 0])) for k in range(64))
+        + b"\xff\xd9"
+    )
+
+
+def test_a_signal_is_seen_inside_a_decoder_and_in_the_wait_for_memory(histo):
+    for name in ("a.jpg", "b.jpg"):
+        (histo.folder / name).write_bytes(slow_jpeg(30000))
+    process = histo.start("a.jpg", "b.jpg", "--device=cpu", "--threads=2", "--per-image=rows.csv")
+    time.sleep(0.5)
+    process.terminate()
+    assert b"interrupted" in process.communicate(timeout=9)[1]
+    assert sorted(path.name for path in histo.folder.iterdir()) == ["a.jpg", "b.jpg"]

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "codec/opencv/loader.hpp"
+#include "api/thumbnails/loader.hpp"
 #include "core/error.hpp"
 #include "dataset/lister.hpp"
 #include "io/content_hash.hpp"

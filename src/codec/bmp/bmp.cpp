@@ -44,7 +44,7 @@ class BmpDecoder : public FormatDecoder {
   BmpDecoder(const ByteSource& source, const DecodeSettings& settings)
       : FormatDecoder(settings), reader_(source, "BMP") {
     read_header();
-    describe(stored_.format, info_.width, info_.height);
+    describe(info_.width, info_.height);
     const uint64_t row_bytes = (uint64_t{info_.width} * bits_ + 7) / 8;
     need_memory(static_cast<Amount>(row_bytes) + Amount{4} * info_.width);
     if (is_run_length_coded()) return;
@@ -54,8 +54,8 @@ class BmpDecoder : public FormatDecoder {
   }
 
   void decode(size_t /*part*/, PixelSink& sink) override {
-    const auto lease = lease_memory();
     BandWriter out(sink);
+    out.place(is_top_down_ ? whole_image() : whole_image_bottom_up());
     if (is_run_length_coded()) {
       read_runs(out);
     } else {
@@ -81,6 +81,7 @@ class BmpDecoder : public FormatDecoder {
     const bool is_core = header_bytes == kCoreHeaderBytes;
     info_.width = is_core ? field(4, 2) : std::max(static_cast<int32_t>(field(4, 4)), 0);
     info_.height = is_core ? field(6, 2) : std::abs(int64_t{static_cast<int32_t>(field(8, 4))});
+    is_top_down_ = !is_core && static_cast<int32_t>(field(8, 4)) < 0;
     bits_ = field(is_core ? 10 : 14, 2);
     compression_ = field(16, 4);
 
@@ -190,11 +191,11 @@ class BmpDecoder : public FormatDecoder {
   }
 
   ByteReader reader_;
+  bool is_top_down_ = false;
   uint32_t bits_ = 0;
   uint32_t compression_ = kNone;
   uint64_t padding_ = 0;
   std::array<BitField, 4> fields_;
-  StoredPixels stored_;
 };
 
 bool is_bmp(Bytes head, bool /*has_image_name*/) {

@@ -25,11 +25,10 @@ class GifDecoder : public FormatDecoder {
 
     stored_ = StoredPixels::indexed(palette(transparent), transparent != NO_TRANSPARENT_COLOR, 8,
                                     settings.keep_indices);
-    describe(stored_.format, gif_->Image.Width, gif_->Image.Height);
-    if (gif_->Image.Width < gif_->SWidth || gif_->Image.Height < gif_->SHeight) warn_of_partial_frame();
+    describe(gif_->Image.Width, gif_->Image.Height);
+    if (gif_->Image.Width < gif_->SWidth || gif_->Image.Height < gif_->SHeight) warn(kPartialFrameWarning);
   }
 
-  // Interlaced rows come out of order, which a histogram does not notice.
   void decode(size_t /*part*/, PixelSink& sink) override {
     BandWriter out(sink);
     std::vector<uint8_t> row(info_.width);
@@ -38,16 +37,29 @@ class GifDecoder : public FormatDecoder {
         if (ran_out_ || gif_->Error == D_GIF_ERR_EOF_TOO_SOON) throw_ends_early("GIF", y, info_.height);
         fail(gif_->Error);
       }
+      out.place({.row = place_of(y), .columns = info_.width});
       stored_.unpack(row.data(), row.size(), out);
     }
     out.flush();
     int transparent = 0;
     const GifRecordType record = find_frame(transparent);
-    if (record == IMAGE_DESC_RECORD_TYPE) warn_of_animation();
+    if (record == IMAGE_DESC_RECORD_TYPE) warn(kAnimationWarning);
     if (record == UNDEFINED_RECORD_TYPE) warn("no end marker");
   }
 
  private:
+  // Where the row that comes `nth` in the file lies.
+  uint32_t place_of(uint32_t nth) const {
+    if (!gif_->Image.Interlace) return nth;
+    constexpr std::array<std::pair<uint32_t, uint32_t>, 3> kPasses{{{0, 8}, {4, 8}, {2, 4}}};
+    for (const auto& [first, step] : kPasses) {
+      const uint32_t rows = (info_.height + step - 1 - first) / step;
+      if (nth < rows) return first + nth * step;
+      nth -= rows;
+    }
+    return 1 + 2 * nth;
+  }
+
   static int read(GifFileType* gif, GifByteType* into, int bytes) {
     auto& self = *static_cast<GifDecoder*>(gif->UserData);
     self.ran_out_ |= self.reader_.remaining() < static_cast<uint64_t>(bytes);
@@ -111,7 +123,6 @@ class GifDecoder : public FormatDecoder {
   bool ran_out_ = false;
   std::string read_error_;
   std::unique_ptr<GifFileType, Closer> gif_;
-  StoredPixels stored_;
 };
 
 bool is_gif(Bytes head, bool /*has_image_name*/) {

@@ -39,13 +39,13 @@ class JpegDecoder : public FormatDecoder {
       : FormatDecoder(settings), reader_(source, "JPEG") {
     connect_library();
     jpeg_read_header(&jpeg_, TRUE);
-    describe(pixel_format(), jpeg_.image_width, jpeg_.image_height);
+    stored_ = StoredPixels::plain(pixel_format());
+    describe(jpeg_.image_width, jpeg_.image_height);
     has_many_scans_ = jpeg_has_multiple_scans(&jpeg_) != FALSE;
     need_memory(coefficient_bytes());
   }
 
   void decode(size_t /*part*/, PixelSink& sink) override {
-    const auto lease = lease_memory();
     try {
       read_image(sink);
     } catch (...) {
@@ -117,6 +117,11 @@ class JpegDecoder : public FormatDecoder {
 
   // Called before each row of blocks.
   void on_progress() {
+    settings_.stop_if_cancelled();
+    if (jpeg_.unread_marker == 0 ||
+        (jpeg_.unread_marker >= JPEG_RST0 && jpeg_.unread_marker < JPEG_RST0 + 8)) {
+      last_coded_row_ = std::max(last_coded_row_, jpeg_.input_iMCU_row);
+    }
     if (jpeg_.input_scan_number > kMaxScans) {
       throw FileError(fmt::format("the JPEG has more than {} scans", kMaxScans));
     }
@@ -164,18 +169,35 @@ class JpegDecoder : public FormatDecoder {
   void read_rows(PixelSink& sink) {
     const size_t row_bytes = size_t{info_.width} * info_.format.channels;
     BandWriter out(sink);
+    out.place(whole_image());
     std::array<JSAMPROW, kRowsPerCall> rows{};
     while (jpeg_.output_scanline < jpeg_.output_height) {
       const auto room = out.room(row_bytes);
       const size_t wanted = std::min(rows.size(), room.size() / row_bytes);
       for (size_t i = 0; i < wanted; ++i) rows[i] = room.data() + i * row_bytes;
+      const uint32_t first_row = jpeg_.output_scanline;
       const size_t bytes = row_bytes * jpeg_read_scanlines(&jpeg_, rows.data(), wanted);
+      for (size_t i = 0; jpeg_.arith_code != FALSE && i < bytes / row_bytes; ++i) {
+        check_uncoded_row(first_row + i, {rows[i], row_bytes});
+      }
       if (info_.format.model == ColorModel::cmyk) {  // stored as Adobe does, with 255 for no ink
         for (uint8_t& sample : room.first(bytes)) sample = ~sample;
       }
       out.advance(bytes);
     }
     out.flush();
+  }
+
+  // An arithmetic decoder goes on past the end of its data, since encoders leave out a tail of zeros. Such a
+  // tail is one flat colour, and anything else there was made up for a size that the data does not have.
+  void check_uncoded_row(uint32_t y, Bytes row) {
+    const uint32_t block_rows = jpeg_.max_v_samp_factor * DCTSIZE;
+    if (y / block_rows < last_coded_row_ + 3) return;  // upsampling reaches into a row from the one above
+    if (tail_color_.empty()) tail_color_.assign(row.begin(), row.begin() + info_.format.channels);
+    if (!std::ranges::equal(row.first(tail_color_.size()), tail_color_) ||
+        !std::ranges::equal(row.subspan(tail_color_.size()), row.first(row.size() - tail_color_.size()))) {
+      throw_ends_early("JPEG", uint64_t{last_coded_row_} * block_rows, info_.height);
+    }
   }
 
   // The library fills in whole scans that are missing, without a warning.
@@ -215,7 +237,22 @@ class JpegDecoder : public FormatDecoder {
     return text.data();
   }
 
+  void refuse_other_codings() const {
+    constexpr int kLosslessFrame = 0xC3;  // and every fourth marker after it
+    constexpr int kJpegLsFrame = 0xF7;
+    const int number = errors_.msg_parm.i[0];
+    if (errors_.msg_code == JERR_SOF_UNSUPPORTED && number % 4 == kLosslessFrame % 4) {
+      throw FileError(fmt::format("histo does not read lossless JPEG images (SOF{})", number % 16));
+    }
+    if (errors_.msg_code == JERR_UNKNOWN_MARKER && number == kJpegLsFrame) {
+      throw FileError("histo does not read JPEG-LS images");
+    }
+    if (errors_.msg_code == JERR_BAD_PRECISION && number == 12)
+      throw FileError("histo does not read 12-bit JPEG images");
+  }
+
   [[noreturn]] void fail() {
+    if (info_.height == 0) refuse_other_codings();
     std::string place = "in its header";
     if (has_many_scans_) {
       place = fmt::format("in scan {}", jpeg_.input_scan_number);
@@ -235,11 +272,13 @@ class JpegDecoder : public FormatDecoder {
   Decompressor jpeg_;
   bool has_many_scans_ = false;
   bool past_end_ = false;
+  JDIMENSION last_coded_row_ = 0;  // the last row of blocks that any scan began with data left
+  std::vector<uint8_t> tail_color_;
 };
 
 }  // namespace
 
-std::unique_ptr<Decoder> open_jpeg(const ByteSource& source, const DecodeSettings& settings) {
+std::unique_ptr<FormatDecoder> open_jpeg(const ByteSource& source, const DecodeSettings& settings) {
   return std::make_unique<JpegDecoder>(source, settings);
 }
 

@@ -6,6 +6,6 @@ namespace histo {
 
 extern const Format kJpegFormat;
 
-std::unique_ptr<Decoder> open_jpeg(const ByteSource& source, const DecodeSettings& settings);
+std::unique_ptr<FormatDecoder> open_jpeg(const ByteSource& source, const DecodeSettings& settings);
 
 }  // namespace histo

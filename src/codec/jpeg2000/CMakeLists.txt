@@ -1,2 +1,3 @@
 pkg_check_modules(OPENJPEG REQUIRED IMPORTED_TARGET libopenjp2)
-histo_codec_folder(PkgConfig::OPENJPEG)
+find_package(TBB REQUIRED)
+histo_codec_folder(PkgConfig::OPENJPEG TBB::tbb Threads::Threads)

@@ -22,7 +22,8 @@ ColorSpace read_color_space(ByteReader& reader) {
   enum : uint32_t { kCmyk = 12, kSrgb = 16, kGray = 17, kSycc = 18 };
   if (reader.take(3)[0] != kEnumerated) return ColorSpace::by_count;
   const uint32_t space = number(reader, 4);
-  if (space == kSrgb || space == kGray || space == 0) return ColorSpace::by_count;
+  if (space == kGray) return ColorSpace::gray;
+  if (space == kSrgb || space == 0) return ColorSpace::by_count;
   if (space == kSycc) return ColorSpace::ycc;
   return space == kCmyk ? ColorSpace::cmyk : ColorSpace::other;
 }
@@ -39,18 +40,20 @@ void read_palette(ByteReader& reader, Jpeg2000Header& header) {
 }
 
 // Colours by their numbers, then everything else in the file's order.
-std::vector<uint32_t> read_channel_order(ByteReader& reader) {
+void read_channels(ByteReader& reader, Jpeg2000Header& header) {
+  enum : uint32_t { kColor, kOpacity, kPremultipliedOpacity };
   std::vector<std::pair<uint32_t, uint32_t>> ranked(number(reader, 2));
   for (auto& [rank, channel] : ranked) {
     channel = number(reader, 2);
-    const bool is_color = number(reader, 2) == 0;
+    const uint32_t kind = number(reader, 2);
+    if (!header.alpha && (kind == kOpacity || kind == kPremultipliedOpacity)) header.alpha = channel;
     const uint32_t color = number(reader, 2);
-    rank = is_color ? color : UINT32_MAX;
+    rank = kind == kColor ? color : UINT32_MAX;
   }
   std::ranges::sort(ranked);
-  std::vector<uint32_t> order(ranked.size());
-  std::ranges::transform(ranked, order.begin(), [](const auto& entry) { return entry.second; });
-  return order;
+  header.defines_channels = true;
+  header.channel_order.clear();
+  for (const auto& [rank, channel] : ranked) header.channel_order.push_back(channel);
 }
 
 // Leaves the reader at the codestream.
@@ -77,7 +80,11 @@ void read_boxes(ByteReader& reader, Jpeg2000Header& header) {
     if (type == "colr" && !std::exchange(has_color_space, true))
       header.color_space = read_color_space(reader);
     if (type == "pclr") read_palette(reader, header);
-    if (type == "cdef") header.channel_order = read_channel_order(reader);
+    if (type == "cdef") read_channels(reader, header);
+    if (type == "ihdr") {
+      header.height = number(reader, 4);
+      header.width = number(reader, 4);
+    }
     reader.seek(start + bytes);
   }
 }
@@ -93,11 +100,21 @@ void read_sizes(ByteReader& reader, Jpeg2000Header& header) {
       tile_top > top) {
     throw_invalid();
   }
+  if (header.width != 0 && (header.width != right - left || header.height != bottom - top)) {
+    throw FileError("JPEG 2000 data is damaged: its headers disagree on the size");
+  }
+  header.left = left;
+  header.top = top;
+  header.tile_left = tile_left;
+  header.tile_top = tile_top;
+  header.tile_step_x = tile_width;
+  header.tile_step_y = tile_height;
+  header.tiles_across = (right - tile_left - 1) / tile_width + 1;
   header.width = right - left;
   header.height = bottom - top;
   header.tile_width = std::min(tile_width, right - left);
   header.tile_height = std::min(tile_height, bottom - top);
-  header.tiles = ((right - tile_left - 1) / tile_width + 1) * ((bottom - tile_top - 1) / tile_height + 1);
+  header.tiles = header.tiles_across * ((bottom - tile_top - 1) / tile_height + 1);
   header.components.resize(number(reader, 2));
   for (auto& component : header.components) {
     const Bytes sizes = reader.take(3);
@@ -108,6 +125,14 @@ void read_sizes(ByteReader& reader, Jpeg2000Header& header) {
 }
 
 }  // namespace
+
+Jpeg2000Header::Bounds Jpeg2000Header::bounds_of(uint64_t tile) const {
+  const uint64_t x = tile_left + tile % tiles_across * tile_step_x;
+  const uint64_t y = tile_top + tile / tiles_across * tile_step_y;
+  return {std::max<uint64_t>(x, left), std::max<uint64_t>(y, top),
+          std::min(x + tile_step_x, uint64_t{left} + width),
+          std::min(y + tile_step_y, uint64_t{top} + height)};
+}
 
 Jpeg2000Header read_jpeg2000_header(const ByteSource& source) {
   ByteReader reader(source, "JPEG 2000");

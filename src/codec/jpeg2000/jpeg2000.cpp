@@ -1,108 +1,45 @@
 // Through OpenJPEG and not OpenCV, which refuses an origin other than zero and cannot stream tiles.
 
+#include "codec/jpeg2000/jpeg2000.hpp"
+
 #include <fmt/core.h>
-#include <openjpeg.h>
+#include <tbb/task_arena.h>
 
 #include <algorithm>
-#include <cstring>
-#include <new>
+#include <bit>
 
-#include "codec/format_decoder.hpp"
-#include "codec/jpeg2000/header.hpp"
+#include "codec/jpeg2000/codestream.hpp"
+#include "codec/jpeg2000/packets.hpp"
+#include "codec/jpeg2000/tile_stream.hpp"
+#include "codec/rows/planes.hpp"
 #include "core/error.hpp"
 
 namespace histo {
 namespace {
 
 using ColorSpace = Jpeg2000Header::ColorSpace;
+using Tile = Jpeg2000Tile;
 
-template <typename Object>
-using Owned = std::unique_ptr<Object, void (*)(Object*)>;
+// A tile of this many samples takes a good part of a second, and is worth threads of its own.
+constexpr Amount kLargeTileSamples = 1 << 22;
 
-struct Tile {
-  uint32_t index = 0;
-  uint32_t bytes = 0;
-  int32_t left = 0;
-  int32_t top = 0;
-  int32_t right = 0;
-  int32_t bottom = 0;
-};
-
-// OpenJPEG, reading the tiles of a codestream in the file's order.
-class TileStream {
+// The large tiles that are being decoded share the cores.
+class ThreadShare {
  public:
-  TileStream(const ByteSource& source, const Jpeg2000Header& header)
-      : source_(source), position_(header.codestream_offset), end_(position_ + header.codestream_bytes) {
-    if (!codec_ || !stream_) throw std::bad_alloc();
-    opj_stream_set_user_data(stream_.get(), this, nullptr);
-    opj_stream_set_user_data_length(stream_.get(), header.codestream_bytes);
-    opj_stream_set_read_function(stream_.get(), [](void* into, OPJ_SIZE_T bytes, void* self) {
-      return static_cast<TileStream*>(self)->read(static_cast<uint8_t*>(into), bytes);
-    });
-    opj_stream_set_skip_function(stream_.get(), [](OPJ_OFF_T bytes, void* self) {
-      static_cast<TileStream*>(self)->position_ += bytes;
-      return bytes;
-    });
-    // A warning too means that the library has guessed at damaged data.
-    const auto note = [](const char* message, void* self) { static_cast<TileStream*>(self)->note(message); };
-    opj_set_error_handler(codec_.get(), note, this);
-    opj_set_warning_handler(codec_.get(), note, this);
-    opj_dparameters_t parameters;
-    opj_set_default_decoder_parameters(&parameters);
-    check(opj_setup_decoder(codec_.get(), &parameters));
-    opj_image_t* image = nullptr;
-    const OPJ_BOOL worked = opj_read_header(stream_.get(), codec_.get(), &image);
-    image_.reset(image);
-    check(worked);
-  }
+  ThreadShare() { ++sharers(); }
+  ~ThreadShare() { --sharers(); }
+  ThreadShare(const ThreadShare&) = delete;
+  ThreadShare& operator=(const ThreadShare&) = delete;
 
-  bool next(Tile& tile) {
-    uint32_t components = 0;
-    OPJ_BOOL found = OPJ_FALSE;
-    check(opj_read_tile_header(codec_.get(), stream_.get(), &tile.index, &tile.bytes, &tile.left, &tile.top,
-                               &tile.right, &tile.bottom, &components, &found));
-    return found != OPJ_FALSE;
-  }
-
-  // One component after another, each sample in 1, 2 or 4 bytes.
-  void decode(const Tile& tile, uint8_t* into) {
-    check(opj_decode_tile_data(codec_.get(), tile.index, into, tile.bytes, stream_.get()));
+  static unsigned threads() {
+    return (tbb::this_task_arena::max_concurrency() - 1) / std::max(sharers().load(), 1U) + 1;
   }
 
  private:
-  static constexpr size_t kBufferBytes = size_t{64} << 10;
-
-  OPJ_SIZE_T read(uint8_t* into, size_t bytes) {
-    try {
-      if (position_ < end_) {
-        bytes = std::min<uint64_t>(bytes, end_ - position_);
-        source_.read_at(position_, {into, bytes});
-        position_ += bytes;
-        return bytes;
-      }
-    } catch (const std::exception& error) {
-      note(error.what());
-    }
-    return static_cast<OPJ_SIZE_T>(-1);
+  static std::atomic<unsigned>& sharers() {
+    static std::atomic<unsigned> count = 0;
+    return count;
   }
-
-  void note(std::string_view message) {
-    // Many encoders miscount their tile-parts, and the library sets that right.
-    if (message.find("TPsot") != std::string_view::npos && message.starts_with("Non conformant")) return;
-    if (fault_.empty()) fault_ = message.substr(0, message.find('\n'));
-  }
-
-  void check(OPJ_BOOL worked) const {
-    if (worked == OPJ_FALSE || !fault_.empty()) throw FileError("JPEG 2000 data is damaged: " + fault_);
-  }
-
-  const ByteSource& source_;
-  uint64_t position_;
-  uint64_t end_;
-  std::string fault_;
-  Owned<opj_codec_t> codec_{opj_create_decompress(OPJ_CODEC_J2K), opj_destroy_codec};
-  Owned<opj_stream_t> stream_{opj_stream_create(kBufferBytes, OPJ_TRUE), opj_stream_destroy};
-  Owned<opj_image_t> image_{nullptr, opj_image_destroy};
 };
 
 // One component of a decoded tile. A subsampled one repeats its samples.
@@ -121,6 +58,8 @@ class Plane {
   }
 
   size_t size() const { return width_ * height_; }
+
+  const uint8_t* bytes() const { return reinterpret_cast<const uint8_t*>(samples_); }
 
   Sample at(int64_t x, int64_t y) const {
     return samples_[std::max<int64_t>(y / step_y_ - top_, 0) * width_ +
@@ -149,46 +88,94 @@ void ycc_to_rgb(Sample* pixel, uint32_t bits) {
 
 class Jpeg2000Decoder : public FormatDecoder {
  public:
-  Jpeg2000Decoder(const ByteSource& source, const DecodeSettings& settings)
+  Jpeg2000Decoder(const ByteSource& source, const DecodeSettings& settings, bool is_ycbcr = false)
       : FormatDecoder(settings), source_(source), header_(read_jpeg2000_header(source)) {
     choose_format();
-    describe(stored_.format, header_.width, header_.height);
+    describe(header_.width, header_.height);
     // OpenJPEG keeps coding parameters for every tile, and a tile as 32-bit samples beside its coded bytes.
     constexpr Amount kBytesPerTile = 8192;
     constexpr Amount kBytesPerTileComponent = 1100;
     const auto components = static_cast<Amount>(header_.components.size());
     const Amount tile_samples = components * header_.tile_width * header_.tile_height;
+    has_large_tiles_ = tile_samples >= kLargeTileSamples;
     need_memory(static_cast<Amount>(header_.tiles) * (kBytesPerTile + components * kBytesPerTileComponent) +
                 tile_samples * static_cast<Amount>(4 + 2 * sample_bytes_));
     // The library takes a codestream that is cut between two tile-parts for a whole one.
     std::array<uint8_t, 2> last{};
     source.read_at(header_.codestream_offset + header_.codestream_bytes - last.size(), last);
     if (last != std::array<uint8_t, 2>{0xFF, 0xD9}) throw FileError("JPEG 2000 data ends early");
+    codestream_ = index_codestream(source, header_);
+    // With the transform between components, the library gives RGB.
+    is_ycc_ |= is_ycbcr && !codestream_.has_component_transform && header_.components.size() == 3 &&
+               !header_.components[0].is_signed && sample_bytes_ <= 2;
+    split_into_parts();
   }
 
-  void decode(size_t /*part*/, PixelSink& sink) override {
-    const auto lease = lease_memory();
-    TileStream stream(source_, header_);
+  size_t parts() const override { return first_tiles_.size() - 1; }
+  Size tile_size() const override { return {0, header_.tiles_across > 1 ? header_.tile_height : 0}; }
+
+  uint64_t pixels_in(size_t part) const override {
+    uint64_t pixels = 0;
+    for (uint64_t tile = first_tiles_[part]; tile < first_tiles_[part + 1]; ++tile) pixels += pixels_of(tile);
+    return pixels;
+  }
+
+  void decode(size_t part, PixelSink& sink) override {
+    const uint64_t first = first_tiles_[part];
+    std::vector<bool> seen(first_tiles_[part + 1] - first);
+    std::optional<ThreadShare> share;
+    if (has_large_tiles_) share.emplace();
+    Jpeg2000TileStream stream(source_, pieces_of(part), share ? ThreadShare::threads() : 0, settings_);
     BandWriter out(sink);
-    std::vector<bool> seen(header_.tiles);
     for (Tile tile; stream.next(tile);) {
-      if (tile.index >= seen.size() || seen[tile.index])
+      if (tile.index - first >= seen.size() || seen[tile.index - first])
         throw FileError("JPEG 2000 data is damaged: a tile comes twice");
-      seen[tile.index] = true;
-      const Buffer samples = make_buffer(tile.bytes);
-      stream.decode(tile, samples.get());
+      seen[tile.index - first] = true;
+      check_packets(source_, header_, codestream_, tile.index, settings_);
+      const Buffer samples = stream.decode(tile);
+      out.place({0, tile.top - header_.top, tile.left - header_.left,
+                 static_cast<uint32_t>(tile.bottom - tile.top),
+                 static_cast<uint32_t>(tile.right - tile.left)});
       if (sample_bytes_ == 1) unpack<uint8_t>(tile, samples.get(), out);
       if (sample_bytes_ == 2) unpack<uint16_t>(tile, samples.get(), out);
       if (sample_bytes_ == 4) unpack<uint32_t>(tile, samples.get(), out);
     }
     out.flush();
-    if (const auto count = static_cast<size_t>(std::count(seen.begin(), seen.end(), true));
-        count < seen.size()) {
-      throw FileError(fmt::format("JPEG 2000 data ends early, after {} of {} tiles", count, seen.size()));
-    }
+    if (std::count(seen.begin(), seen.end(), false) > 0)
+      throw FileError("JPEG 2000 data ends early, in a tile");
   }
 
  private:
+  uint64_t pixels_of(uint64_t tile) const {
+    const auto [left, top, right, bottom] = header_.bounds_of(tile);
+    return (right - left) * (bottom - top);
+  }
+
+  void split_into_parts() {
+    // For each part, OpenJPEG sets up the parameters of all tiles.
+    const uint64_t part_samples = std::max(uint64_t{1} << 20, header_.tiles << 13);
+    first_tiles_ = {0};
+    uint64_t samples = 0;
+    for (uint64_t tile = 0; tile + 1 < header_.tiles && !codestream_.has_packed_headers; ++tile) {
+      samples += pixels_of(tile) * header_.components.size();
+      if (samples < part_samples) continue;
+      first_tiles_.push_back(tile + 1);
+      samples = 0;
+    }
+    first_tiles_.push_back(header_.tiles);
+  }
+
+  // A part is read as a codestream that has only its own tiles.
+  std::vector<Jpeg2000Header::Piece> pieces_of(size_t part) const {
+    if (parts() == 1) return {{header_.codestream_offset, header_.codestream_bytes}};
+    std::vector<Jpeg2000Header::Piece> pieces{codestream_.main_header};
+    for (uint64_t tile = first_tiles_[part]; tile < first_tiles_[part + 1]; ++tile) {
+      pieces.insert(pieces.end(), codestream_.tiles[tile].begin(), codestream_.tiles[tile].end());
+    }
+    pieces.push_back({header_.codestream_offset + header_.codestream_bytes - 2, 2});
+    return pieces;
+  }
+
   static size_t bytes_of(uint32_t bits) { return std::bit_ceil((bits + 7) / 8); }
 
   void choose_format() {
@@ -218,9 +205,17 @@ class Jpeg2000Decoder : public FormatDecoder {
               (header_.color_space == ColorSpace::ycc || (header_.codestream_offset == 0 && has_chroma));
     stored_ = StoredPixels::plain(PixelFormat::bands(channels, type));
     constexpr std::array kModels{ColorModel::gray, ColorModel::graya, ColorModel::rgb, ColorModel::rgba};
+    const auto& order = header_.channel_order;
+    const auto alpha = static_cast<uint32_t>(std::ranges::find(order, header_.alpha) - order.begin());
+    if (alpha < channels) stored_.transparent = {PixelPattern{{alpha, 0}}};
+    // A second or a fourth channel is alpha, unless the file says that it is just another band.
+    const bool last_is_alpha = header_.defines_channels
+                                   ? alpha == channels - 1
+                                   : channels == 2 || header_.color_space != ColorSpace::gray;
+    const bool fits_model = channels % 2 == 1 || last_is_alpha;
     if (header_.color_space == ColorSpace::cmyk) {
       if (channels == 4) stored_.format = PixelFormat::of(ColorModel::cmyk, type);
-    } else if (header_.color_space != ColorSpace::other && channels <= kModels.size()) {
+    } else if (header_.color_space != ColorSpace::other && channels <= kModels.size() && fits_model) {
       stored_.format = PixelFormat::of(kModels.at(channels - 1), type);
     }
     if (is_narrow_unsigned && channels == 1) {
@@ -239,6 +234,15 @@ class Jpeg2000Decoder : public FormatDecoder {
     if (samples * sizeof(Sample) != tile.bytes)
       throw FileError("JPEG 2000 data is damaged: a tile has the wrong size");
     const auto width = static_cast<size_t>(tile.right - tile.left);
+    const size_t pixels = width * (tile.bottom - tile.top);
+    if (!is_ycc_ && std::ranges::all_of(header_.components, [](const auto& component) {
+          return component.step_x == 1 && component.step_y == 1;
+        })) {
+      std::vector<const uint8_t*> channels;
+      for (const uint32_t component : header_.channel_order) channels.push_back(planes[component].bytes());
+      return channels.size() == 1 ? stored_.unpack(bytes, pixels, out)
+                                  : unpack_planes(stored_, channels, pixels, out);
+    }
     std::vector<Sample> row(width * planes.size());
     for (int64_t y = tile.top; y < tile.bottom; ++y) {
       Sample* pixel = row.data();
@@ -252,9 +256,11 @@ class Jpeg2000Decoder : public FormatDecoder {
 
   const ByteSource& source_;
   Jpeg2000Header header_;
+  Jpeg2000Codestream codestream_;
+  std::vector<uint64_t> first_tiles_;  // of each part, and then their number
+  bool has_large_tiles_ = false;
   size_t sample_bytes_ = 0;
   bool is_ycc_ = false;
-  StoredPixels stored_;
 };
 
 bool is_jpeg2000(Bytes head, bool /*has_image_name*/) {
@@ -263,6 +269,11 @@ bool is_jpeg2000(Bytes head, bool /*has_image_name*/) {
 }
 
 }  // namespace
+
+std::unique_ptr<FormatDecoder> open_jpeg2000_chunk(const ByteSource& source, const DecodeSettings& settings,
+                                                   bool is_ycbcr) {
+  return std::make_unique<Jpeg2000Decoder>(source, settings, is_ycbcr);
+}
 
 extern const Format kJpeg2000Format{"JPEG 2000", "jp2 j2k j2c jpc jpf jpx", is_jpeg2000,
                                     open_as<Jpeg2000Decoder>};

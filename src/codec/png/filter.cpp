@@ -1,5 +1,7 @@
 #include "codec/png/filter.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "core/error.hpp"
@@ -8,6 +10,8 @@ namespace histo {
 namespace {
 
 enum Filter : uint8_t { kNone, kSub, kUp, kAverage, kPaeth };
+
+constexpr size_t kRunPixels = 8;
 
 // A pixel depends on the one to its left, so the parallelism is across its bytes: a lane each.
 using PixelBytes = uint8_t __attribute__((vector_size(kPngRowPadding)));
@@ -29,10 +33,8 @@ Lanes paeth(Lanes left, Lanes up, Lanes corner) {
 }
 
 template <Filter kFilter, size_t kPixelBytes>
-void add_predictions(uint8_t* row, const uint8_t* above, size_t bytes) {
-  Lanes left{};
-  Lanes corner{};
-  for (size_t i = 0; i < bytes; i += kPixelBytes) {
+void predict_pixels(uint8_t* row, const uint8_t* above, size_t from, size_t to, Lanes& left, Lanes& corner) {
+  for (size_t i = from; i < to; i += kPixelBytes) {
     const Lanes up = load(above + i);
     if constexpr (kFilter == kAverage) left = (left + up) >> 1;
     if constexpr (kFilter == kPaeth) left = paeth(left, up, corner);
@@ -40,6 +42,45 @@ void add_predictions(uint8_t* row, const uint8_t* above, size_t bytes) {
     corner = up;
     const auto pixel = __builtin_convertvector(left, PixelBytes);
     std::memcpy(row + i, &pixel, kPixelBytes);
+  }
+}
+
+// In flat images most stored bytes are 0. A run of such pixels repeats the one to its left or, for Paeth
+// where that one equals the corner, the row above. Returns the run's end.
+template <Filter kFilter, size_t kPixelBytes>
+size_t fill_run(uint8_t* row, const uint8_t* above, size_t from, size_t bytes) {
+  constexpr size_t kStep = kRunPixels * kPixelBytes;
+  static constexpr std::array<uint8_t, kStep> kZeros{};
+  const auto is_zero = [&](size_t at) {
+    return at + kStep <= bytes && std::memcmp(row + at, kZeros.data(), kStep) == 0;
+  };
+  if (!is_zero(from)) return from;
+  const uint8_t* left = row + from - kPixelBytes;
+  if (kFilter == kPaeth && std::memcmp(left, above + from - kPixelBytes, kPixelBytes) == 0) {
+    for (; is_zero(from); from += kStep) std::memcpy(row + from, above + from, kStep);
+    return from;
+  }
+  std::array<uint8_t, kStep> run;
+  for (size_t i = 0; i < kStep; ++i) run[i] = left[i % kPixelBytes];
+  for (; is_zero(from); from += kStep) {
+    // Paeth takes the left pixel while the row above is flat.
+    if (kFilter == kPaeth && std::memcmp(above + from, above + from - kPixelBytes, kStep) != 0) break;
+    std::memcpy(row + from, run.data(), kStep);
+  }
+  return from;
+}
+
+template <Filter kFilter, size_t kPixelBytes>
+void add_predictions(uint8_t* row, const uint8_t* above, size_t bytes) {
+  Lanes left{};
+  Lanes corner{};
+  for (size_t at = 0; at < bytes;) {
+    const size_t end = kFilter == kAverage ? bytes : std::min(at + kRunPixels * kPixelBytes, bytes);
+    predict_pixels<kFilter, kPixelBytes>(row, above, at, end, left, corner);
+    at = fill_run<kFilter, kPixelBytes>(row, above, end, bytes);
+    if (at == end) continue;
+    left = load(row + at - kPixelBytes);
+    corner = load(above + at - kPixelBytes);
   }
 }
 

@@ -8,7 +8,6 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <bit>
 #include <climits>
 #include <new>
 #include <utility>
@@ -17,6 +16,7 @@
 #include "codec/format_decoder.hpp"
 #include "codec/png/chunks.hpp"
 #include "codec/png/filter.hpp"
+#include "codec/png/header.hpp"
 #include "codec/rows/stored_pixels.hpp"
 #include "core/error.hpp"
 
@@ -26,25 +26,18 @@ namespace {
 // libdeflate is the faster by far, but it cannot stream. Images that need more than this go through zlib.
 constexpr uint64_t kInflateAtOnceBytes = uint64_t{48} << 20;
 
-enum ColorType : uint8_t { kGray = 0, kRgb = 2, kPalette = 3, kGrayAlpha = 4, kRgbAlpha = 6 };
-
 // The passes of an interlaced image are counted as they come, like seven small images.
-struct Pass {
-  uint32_t width = 0;
-  uint32_t height = 0;
-};
-
-std::vector<Pass> passes_of(uint32_t width, uint32_t height, bool interlaced) {
-  if (!interlaced) return {{width, height}};
+std::vector<Region> passes_of(uint32_t width, uint32_t height, bool interlaced) {
+  if (!interlaced) return {{.rows = height, .columns = width}};
   struct Grid {
-    uint32_t x, y, step_x, step_y;
+    uint8_t x, y, step_x, step_y;
   };
   constexpr std::array<Grid, 7> kAdam7{
       {{0, 0, 8, 8}, {4, 0, 8, 8}, {0, 4, 4, 8}, {2, 0, 4, 4}, {0, 2, 2, 4}, {1, 0, 2, 2}, {0, 1, 1, 2}}};
-  std::vector<Pass> passes;
+  std::vector<Region> passes;
   for (const auto& [x, y, step_x, step_y] : kAdam7) {
-    if (x < width && y < height)
-      passes.push_back({(width - x - 1) / step_x + 1, (height - y - 1) / step_y + 1});
+    if (x >= width || y >= height) continue;
+    passes.push_back({0, y, x, (height - y - 1) / step_y + 1, (width - x - 1) / step_x + 1, step_y, step_x});
   }
   return passes;
 }
@@ -91,12 +84,15 @@ class PngDecoder : public FormatDecoder {
  public:
   PngDecoder(const ByteSource& source, const DecodeSettings& settings)
       : FormatDecoder(settings), chunks_(source) {
-    read_header();
-    read_to_image_data();
-    describe(stored_.format, info_.width, info_.height);
+    PngHeader header = read_png_header(source, settings);
+    info_ = header.info;
+    stored_ = std::move(header.stored);
+    for (const std::string& warning : header.warnings) warn(warning);
+    passes_ = passes_of(info_.width, info_.height, header.interlaced);
+    chunks_.return_to(header.data_offset);
 
     Amount inflated = 0;
-    for (const Pass& pass : passes_) inflated += Amount{1} * pass.height * line_bytes(pass.width);
+    for (const Region& pass : passes_) inflated += Amount{1} * pass.rows * line_bytes(pass.columns);
     compressed_bound_ = source.size() - chunks_.offset();
     const Amount at_once = inflated + compressed_bound_ + line_bytes(info_.width);
     if (at_once <= std::min(kInflateAtOnceBytes, settings_.limits.image_memory)) {
@@ -107,7 +103,6 @@ class PngDecoder : public FormatDecoder {
   }
 
   void decode(size_t /*part*/, PixelSink& sink) override {
-    const auto lease = lease_memory();
     if (const Buffer lines = inflate_at_once()) {
       uint8_t* next = lines.get();
       read_lines(sink, [&](size_t bytes) { return std::exchange(next, next + bytes); });
@@ -122,62 +117,6 @@ class PngDecoder : public FormatDecoder {
  private:
   // A line is a filter byte and a row.
   uint64_t line_bytes(uint32_t width) const { return 1 + stored_.row_bytes(width); }
-
-  void read_header() {
-    constexpr size_t kHeaderBytes = 13;
-    if (!chunks_.next()) throw FileError("PNG data ends early, in its header");
-    if (chunks_.is("CgBI")) throw FileError("histo does not read Apple's CgBI variant of PNG");
-    if (!chunks_.is("IHDR") || chunks_.length() != kHeaderBytes) throw FileError("the PNG lacks its header");
-    const Bytes header = chunks_.data();
-    info_.width = big_endian(header.subspan(0, 4));
-    info_.height = big_endian(header.subspan(4, 4));
-    bits_ = header[8];
-    color_type_ = header[9];
-    const bool whole_bytes = color_type_ == kRgb || color_type_ == kGrayAlpha || color_type_ == kRgbAlpha;
-    const bool known_layout =
-        color_type_ == kGray || (color_type_ == kPalette && bits_ <= 8) || (whole_bytes && bits_ >= 8);
-    const bool known_methods = header[10] == 0 && header[11] == 0 && header[12] <= 1;
-    if (!known_layout || !known_methods || !std::has_single_bit(bits_) || bits_ > 16) {
-      throw FileError("the PNG's header is invalid");
-    }
-    passes_ = passes_of(info_.width, info_.height, header[12] == 1);
-  }
-
-  void read_to_image_data() {
-    Palette palette;
-    bool has_alpha = false;
-    while (chunks_.next() && !chunks_.is("IDAT") && !chunks_.is("IEND")) {
-      if (chunks_.is("PLTE")) {
-        const Bytes colors = chunks_.data();
-        palette.resize(colors.size() / 3);
-        for (size_t i = 0; i < palette.size(); ++i) {
-          palette[i] = {colors[3 * i], colors[3 * i + 1], colors[3 * i + 2], 255};
-        }
-      } else if (chunks_.is("tRNS") && color_type_ == kPalette) {
-        const Bytes alphas = chunks_.data();
-        has_alpha = !alphas.empty();
-        if (palette.empty()) throw FileError("the PNG's transparency comes before its palette");
-        for (size_t i = 0; i < std::min(alphas.size(), palette.size()); ++i) palette[i][3] = alphas[i];
-      } else if (chunks_.is("acTL") && chunks_.length() == 8) {
-        if (big_endian(chunks_.data().first(4)) > 1) warn_of_animation();
-      } else if (chunks_.is_critical()) {
-        throw FileError("PNG data is damaged: it has an unknown critical chunk");
-      }
-    }
-    if (!chunks_.is("IDAT")) throw FileError("PNG data ends early, before its first row");
-    if (color_type_ == kPalette) {
-      stored_ = StoredPixels::indexed(std::move(palette), has_alpha, bits_, settings_.keep_indices);
-    } else {
-      stored_ = StoredPixels::packed(color_model(), bits_, settings_.keep_indices);
-      stored_.swap_bytes = bits_ == 16 && std::endian::native == std::endian::little;
-    }
-  }
-
-  ColorModel color_model() const {
-    if (color_type_ == kGray) return ColorModel::gray;
-    if (color_type_ == kGrayAlpha) return ColorModel::graya;
-    return color_type_ == kRgb ? ColorModel::rgb : ColorModel::rgba;
-  }
 
   // Null for a large image, and for an irregular one: streaming says what is wrong, and where.
   Buffer inflate_at_once() {
@@ -218,33 +157,31 @@ class PngDecoder : public FormatDecoder {
     const size_t pixel_bytes = stored_.row_bytes(1);
     std::vector<uint8_t> zeros;
     BandWriter out(sink);
-    for (const Pass& pass : passes_) {
-      const size_t bytes = stored_.row_bytes(pass.width);
+    for (const Region& pass : passes_) {
+      const size_t bytes = stored_.row_bytes(pass.columns);
       const uint8_t* above = nullptr;
-      for (uint32_t y = 0; y < pass.height; ++y) {
+      out.place(pass);
+      for (uint32_t y = 0; y < pass.rows; ++y) {
         uint8_t* line = next_line(1 + bytes);
-        if (line == nullptr) throw_ends_early(passes_.size() > 1 ? "interlaced PNG" : "PNG", y, pass.height);
+        if (line == nullptr) throw_ends_early(passes_.size() > 1 ? "interlaced PNG" : "PNG", y, pass.rows);
         if (y == 0) zeros.resize(bytes + kPngRowPadding);
         unfilter_png_row(line[0], line + 1, y == 0 ? zeros.data() : above, bytes, pixel_bytes);
         above = line + 1;
-        stored_.unpack(above, pass.width, out);
+        stored_.unpack(above, pass.columns, out);
       }
     }
     out.flush();
   }
 
   PngChunks chunks_;
-  uint8_t bits_ = 0;
-  uint8_t color_type_ = 0;
-  std::vector<Pass> passes_;
-  StoredPixels stored_;
+  std::vector<Region> passes_;
   uint64_t compressed_bound_ = 0;
   size_t inflated_bytes_ = 0;  // 0 if the image is streamed
 };
 
 }  // namespace
 
-std::unique_ptr<Decoder> open_png(const ByteSource& source, const DecodeSettings& settings) {
+std::unique_ptr<FormatDecoder> open_png(const ByteSource& source, const DecodeSettings& settings) {
   return std::make_unique<PngDecoder>(source, settings);
 }
 

@@ -6,6 +6,6 @@ namespace histo {
 
 extern const Format kPngFormat;
 
-std::unique_ptr<Decoder> open_png(const ByteSource& source, const DecodeSettings& settings);
+std::unique_ptr<FormatDecoder> open_png(const ByteSource& source, const DecodeSettings& settings);
 
 }  // namespace histo

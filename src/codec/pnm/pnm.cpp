@@ -33,12 +33,12 @@ class PnmDecoder : public FormatDecoder {
  public:
   PnmDecoder(const ByteSource& source, const DecodeSettings& settings)
       : FormatDecoder(settings), reader_(source, "PNM"), header_(read_pnm_header(reader_)) {
-    describe(format_of(header_), header_.width, header_.height);
+    stored_ = StoredPixels::plain(format_of(header_));
+    describe(header_.width, header_.height);
     if (header_.coding == Coding::packed_bits || header_.coding == Coding::text_bits) {
       stored_ = StoredPixels::packed(ColorModel::gray, 1, settings.keep_indices);
       stored_.invert_first_channel = !settings.keep_indices;  // 1 is black
     } else {
-      stored_ = StoredPixels::plain(info_.format);
       stored_.swap_bytes =
           stored_.bits > 8 && header_.little_endian != (std::endian::native == std::endian::little);
     }
@@ -49,6 +49,7 @@ class PnmDecoder : public FormatDecoder {
 
   void decode(size_t /*part*/, PixelSink& sink) override {
     BandWriter out(sink);
+    out.place(header_.coding == Coding::floats ? whole_image_bottom_up() : whole_image());
     for (uint32_t y = 0; y < info_.height; ++y) {
       for (uint32_t left = info_.width; left > 0;) {
         const uint32_t pixels = std::min(left, kRunPixels);
@@ -98,7 +99,6 @@ class PnmDecoder : public FormatDecoder {
 
   ByteReader reader_;
   PnmHeader header_;
-  StoredPixels stored_;
   std::vector<uint8_t> parsed_;
 };
 

@@ -26,7 +26,7 @@ void unpack_planes(const StoredPixels& stored, std::span<const uint8_t* const> p
   const auto scatter_wide = sample_bytes == 4 ? scatter<4> : scatter<8>;
   const auto scatter_samples = sample_bytes <= 2 ? scatter_narrow : scatter_wide;
 
-  StoredPixels plane = stored;
+  StoredPixels plane{stored.format, stored.bits, stored.swap_bytes, false, stored.scale};
   plane.format.channels = 1;
   alignas(uint64_t) std::array<uint8_t, kRunPixels * sizeof(uint64_t)> unpacked;
   const size_t step = stored.whole_byte_pixels();

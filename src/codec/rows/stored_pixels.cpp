@@ -115,11 +115,22 @@ StoredPixels StoredPixels::packed(ColorModel model, uint32_t bits, bool keep_ind
 }
 
 StoredPixels StoredPixels::indexed(Palette palette, bool has_alpha, uint32_t bits, bool keep_indices) {
-  if (keep_indices) return packed(ColorModel::gray, bits, true);
+  if (keep_indices) {
+    StoredPixels indices = packed(ColorModel::gray, bits, true);
+    for (size_t index = 0; has_alpha && index < palette.size(); ++index) {
+      if (palette[index][3] == 0) indices.transparent.push_back({{0, static_cast<long double>(index)}});
+    }
+    return indices;
+  }
   if (palette.empty()) throw FileError("the image lacks its palette");
   return {.format = PixelFormat::of(has_alpha ? ColorModel::rgba : ColorModel::rgb, SampleType::u8),
           .bits = bits,
           .palette = std::move(palette)};
+}
+
+std::vector<PixelPattern> StoredPixels::transparent_pixels() const {
+  if (format.model != ColorModel::graya && format.model != ColorModel::rgba) return transparent;
+  return {PixelPattern{{format.channels - 1, 0}}};
 }
 
 bool StoredPixels::is_plain() const {

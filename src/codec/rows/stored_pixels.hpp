@@ -7,6 +7,7 @@
 
 #include "codec/rows/band_writer.hpp"
 #include "core/pixel_format.hpp"
+#include "count/transform/validity.hpp"
 
 namespace histo {
 
@@ -21,6 +22,8 @@ struct StoredPixels {
   bool invert_first_channel = false;
   uint8_t scale = 1;
   Palette palette;  // if there is one, a stored pixel is one index
+  // The counted pixels that are transparent in a format with no channel named alpha.
+  std::vector<PixelPattern> transparent;
 
   // Samples that are counted as they are.
   static StoredPixels plain(PixelFormat format);
@@ -28,6 +31,8 @@ struct StoredPixels {
   static StoredPixels packed(ColorModel model, uint32_t bits, bool keep_indices);
   static StoredPixels indexed(Palette palette, bool has_alpha, uint32_t bits, bool keep_indices);
 
+  // Those that --mask-alpha leaves out.
+  std::vector<PixelPattern> transparent_pixels() const;
   bool is_plain() const;
   // A run of this many pixels ends on a byte.
   size_t whole_byte_pixels() const { return bits % 8 == 0 ? 1 : 8; }

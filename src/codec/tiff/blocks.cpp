@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "codec/deflate/deflate.hpp"
-#include "codec/rows/planes.hpp"
+#include "codec/tiff/chunk_codecs.hpp"
 #include "codec/tiff/predictor.hpp"
 #include "core/error.hpp"
 
@@ -15,16 +15,13 @@ using Route = TiffPage::Route;
 using Block = TiffPage::Block;
 
 TiffBlockReader::TiffBlockReader(const ByteSource& source, const TiffPage& page,
-                                 std::vector<std::unique_ptr<TiffFile>>& files)
-    : source_(source),
-      page_(page),
-      files_(files),
-      plane_bytes_(page.row_bytes * (page.route == Route::scanlines ? 1 : page.block_height)),
-      decoded_(make_buffer(plane_bytes_ * page.planes)),
-      rows_(page.planes) {
-  if (page.route == Route::raw || page.route == Route::inflate) return;
+                                 std::vector<std::unique_ptr<TiffFile>>& files,
+                                 const DecodeSettings& settings)
+    : source_(source), page_(page), files_(files), settings_(settings) {
+  if (page.route != Route::library && page.route != Route::scanlines) return;
   // A handle decodes one strip at a time, so rows of all planes at once take a handle each.
   const size_t needed = page.route == Route::scanlines ? page.planes : 1;
+  next_scanlines_.resize(needed);
   while (files_.size() < needed) files_.push_back(std::make_unique<TiffFile>(source));
   for (size_t i = 0; i < needed; ++i) {
     TIFF* tiff = files_[i]->get();
@@ -36,17 +33,12 @@ TiffBlockReader::TiffBlockReader(const ByteSource& source, const TiffPage& page,
   }
 }
 
-void TiffBlockReader::read(const Block& block, BandWriter& out) {
-  Block run = block;
-  if (page_.route == Route::scanlines) run.rows = 1;
-  for (; run.image_row < block.image_row + block.rows; run.image_row += run.rows) {
-    for (uint32_t plane = 0; plane < page_.planes; ++plane) rows_[plane] = load(run, plane);
-    unpack(run, out);
+void TiffBlockReader::load(const Block& block, uint8_t* room, std::vector<const uint8_t*>& planes) {
+  planes.resize(page_.planes);
+  for (uint32_t plane = 0; plane < page_.planes; ++plane) {
+    settings_.stop_if_cancelled();
+    planes[plane] = load_plane(block, plane, room + plane * page_.plane_bytes());
   }
-}
-
-const TiffPage::Extent& TiffBlockReader::extent(const Block& block, uint32_t plane) const {
-  return page_.extents[plane * page_.chunks() + block.chunk];
 }
 
 Bytes TiffBlockReader::fetch(uint64_t offset, size_t bytes, uint8_t* room) const {
@@ -55,43 +47,39 @@ Bytes TiffBlockReader::fetch(uint64_t offset, size_t bytes, uint8_t* room) const
   return {room, bytes};
 }
 
-const uint8_t* TiffBlockReader::load(const Block& block, uint32_t plane) {
-  uint8_t* into = decoded_.get() + plane * plane_bytes_;
+Bytes TiffBlockReader::fetch(const TiffPage::Extent& extent) {
+  if (!source_.in_memory() && compressed_.size() < extent.bytes) compressed_.resize(extent.bytes);
+  return fetch(extent.offset, extent.bytes, compressed_.data());
+}
+
+const uint8_t* TiffBlockReader::load_plane(const Block& block, uint32_t plane, uint8_t* into) {
   const size_t bytes = block.rows * page_.row_bytes;
-  const auto& [offset, stored_bytes] = extent(block, plane);
-  if (stored_bytes == 0) {
-    const auto& filler = page_.samples.filler;
-    std::ranges::copy(filler, into);
-    for (size_t done = filler.size(); done < bytes; done *= 2)
-      std::copy_n(into, std::min(done, bytes - done), into + done);
-    return into;
-  }
-  if (page_.route == Route::raw) return fetch(offset + block.chunk_row * page_.row_bytes, bytes, into).data();
-  if (page_.route == Route::inflate) {
-    inflate(block, plane, into);
+  const uint64_t chunk = plane * page_.chunks() + block.chunk;
+  const TiffPage::Extent& extent = page_.extents[chunk];
+  if (extent.bytes == 0) {
+    page_.samples.fill({into, bytes});
+  } else if (page_.route == Route::raw) {
+    return fetch(extent.offset + block.chunk_row * page_.row_bytes, bytes, into).data();
+  } else if (page_.route == Route::inflate || page_.route == Route::zstd) {
+    decompress(block, fetch(extent), into);
+  } else if (page_.route == Route::image) {
+    decode_chunk_image(page_, block, fetch(extent), into, settings_);
   } else if (page_.route == Route::scanlines) {
-    TiffFile& file = *files_[plane];
-    file.decode([&] { return TIFFReadScanline(file.get(), into, block.image_row, plane) == 1; });
+    read_scanlines(block, plane, into);
   } else {
-    TiffFile& file = *files_[0];
-    const auto decode = page_.tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
-    const auto wanted = static_cast<tmsize_t>(page_.tiled ? plane_bytes_ : bytes);
-    file.decode(
-        [&] { return decode(file.get(), plane * page_.chunks() + block.chunk, into, wanted) == wanted; });
+    read_by_library(block, chunk, into);
   }
   return into;
 }
 
-void TiffBlockReader::inflate(const Block& block, uint32_t plane, uint8_t* into) {
-  const auto& [offset, bytes] = extent(block, plane);
-  if (!source_.in_memory() && compressed_.size() < bytes) compressed_.resize(bytes);
-  const auto filled = inflate_whole(fetch(offset, bytes, compressed_.data()), {into, plane_bytes_});
+void TiffBlockReader::decompress(const Block& block, Bytes chunk, uint8_t* into) {
+  const auto filled =
+      (page_.route == Route::zstd ? decompress_zstd : inflate_whole)(chunk, {into, page_.plane_bytes()});
   if (filled.value_or(0) < block.rows * page_.row_bytes) {
     throw FileError(fmt::format("TIFF data is damaged, at row {} of {}", block.image_row, page_.height));
   }
   if (page_.predictor == PREDICTOR_NONE) return;
-  const StoredPixels& stored = page_.samples.stored;
-  const size_t sample_bytes = stored.bits / 8;
+  const size_t sample_bytes = page_.samples.stored.bits / 8;
   const size_t channels = page_.row_bytes / page_.chunk_width / sample_bytes;
   for (uint32_t y = 0; y < block.rows; ++y) {
     const std::span row(into + y * page_.row_bytes, page_.row_bytes);
@@ -103,19 +91,32 @@ void TiffBlockReader::inflate(const Block& block, uint32_t plane, uint8_t* into)
   }
 }
 
-void TiffBlockReader::unpack(const Block& block, BandWriter& out) {
-  const StoredPixels& stored = page_.samples.stored;
-  // Rows with nothing between them are one long row.
-  const bool is_dense = block.columns == page_.chunk_width && block.columns % stored.whole_byte_pixels() == 0;
-  const size_t pixels = size_t{block.columns} * (is_dense ? block.rows : 1);
-  for (uint32_t y = 0; y < (is_dense ? 1 : block.rows); ++y) {
-    if (page_.planes == 1) {
-      stored.unpack(rows_[0], pixels, out);
-    } else {
-      unpack_planes(stored, rows_, pixels, out);
-    }
-    for (const uint8_t*& row : rows_) row += page_.row_bytes;
+// A strip is decoded only forwards, so the rows before the block's are read over.
+void TiffBlockReader::read_scanlines(const Block& block, uint32_t plane, uint8_t* into) {
+  TiffFile& file = *files_[plane];
+  uint32_t& row = next_scanlines_[plane];
+  const uint32_t top = block.image_row - block.chunk_row;
+  if (row < top || row > block.image_row) row = top;
+  for (; row < block.image_row + block.rows; ++row) {
+    settings_.stop_if_cancelled();
+    uint8_t* line = into + (std::max(row, block.image_row) - block.image_row) * page_.row_bytes;
+    file.decode([&] { return TIFFReadScanline(file.get(), line, row, plane) == 1; });
   }
+}
+
+void TiffBlockReader::read_by_library(const Block& block, uint64_t chunk, uint8_t* into) {
+  TiffFile& file = *files_[0];
+  const auto wanted = static_cast<tmsize_t>(page_.tiled ? page_.plane_bytes() : block.rows * page_.row_bytes);
+  if (page_.has_guessed_extents) {
+    const Bytes stored = fetch(page_.extents[chunk]);
+    scratch_.assign(stored.begin(), stored.end());  // the library may write to it
+    const auto bytes = static_cast<tmsize_t>(scratch_.size());
+    file.decode(
+        [&] { return TIFFReadFromUserBuffer(file.get(), chunk, scratch_.data(), bytes, into, wanted) == 1; });
+    return;
+  }
+  const auto decode = page_.tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
+  file.decode([&] { return decode(file.get(), chunk, into, wanted) == wanted; });
 }
 
 }  // namespace histo

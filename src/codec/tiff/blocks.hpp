@@ -3,8 +3,6 @@
 #include <memory>
 #include <vector>
 
-#include "codec/format_decoder.hpp"
-#include "codec/rows/band_writer.hpp"
 #include "codec/tiff/page.hpp"
 
 namespace histo {
@@ -14,24 +12,25 @@ class TiffBlockReader {
  public:
   // `files` are the thread's handles, kept from page to page. Those that the page needs are added.
   TiffBlockReader(const ByteSource& source, const TiffPage& page,
-                  std::vector<std::unique_ptr<TiffFile>>& files);
+                  std::vector<std::unique_ptr<TiffFile>>& files, const DecodeSettings& settings);
 
-  void read(const TiffPage::Block& block, BandWriter& out);
+  // Sets `planes` to the block's first stored row in each plane. They lie in the source, or in `room`, which
+  // has the page's plane_bytes() for each.
+  void load(const TiffPage::Block& block, uint8_t* room, std::vector<const uint8_t*>& planes);
 
  private:
-  const TiffPage::Extent& extent(const TiffPage::Block& block, uint32_t plane) const;
   Bytes fetch(uint64_t offset, size_t bytes, uint8_t* room) const;
-  // Returns the first of `block.rows` stored rows.
-  const uint8_t* load(const TiffPage::Block& block, uint32_t plane);
-  void inflate(const TiffPage::Block& block, uint32_t plane, uint8_t* into);
-  void unpack(const TiffPage::Block& block, BandWriter& out);
+  Bytes fetch(const TiffPage::Extent& extent);
+  const uint8_t* load_plane(const TiffPage::Block& block, uint32_t plane, uint8_t* into);
+  void decompress(const TiffPage::Block& block, Bytes chunk, uint8_t* into);
+  void read_scanlines(const TiffPage::Block& block, uint32_t plane, uint8_t* into);
+  void read_by_library(const TiffPage::Block& block, uint64_t chunk, uint8_t* into);
 
   const ByteSource& source_;
   const TiffPage& page_;
   std::vector<std::unique_ptr<TiffFile>>& files_;
-  size_t plane_bytes_;
-  Buffer decoded_;
-  std::vector<const uint8_t*> rows_;  // one for each plane
+  const DecodeSettings& settings_;
+  std::vector<uint32_t> next_scanlines_;  // of each plane's handle
   std::vector<uint8_t> compressed_;
   std::vector<uint8_t> scratch_;
 };

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <memory>
 
+#include "codec/tiff/directories.hpp"
 #include "core/error.hpp"
 
 namespace histo {
@@ -17,8 +18,8 @@ constexpr std::array<std::string_view, 6> kHarmless{"Old-style LZW",           "
 
 // libtiff drops a damaged tag and goes on. Without one of these the pixels would be misread.
 constexpr auto kVitalTags = std::to_array<std::string_view>(
-    {"Predictor", "Photometric", "FillOrder", "SubfileType", "ColorMap", "JPEGTables", "YCbCrSubsampling",
-     "42113", "NoData", "StripOffsets", "StripByteCounts", "TileOffsets", "TileByteCounts"});
+    {"Predictor", "Photometric", "FillOrder", "SubfileType", "JPEGTables", "YCbCrSubsampling", "42113",
+     "NoData", "StripOffsets", "StripByteCounts", "TileOffsets", "TileByteCounts"});
 
 bool mentions(std::string_view message, std::string_view words) {
   return message.find(words) != std::string_view::npos;
@@ -38,6 +39,11 @@ TiffFile& owner(thandle_t handle) { return *static_cast<TiffFile*>(handle); }
 TiffFile::TiffFile(const ByteSource& source) : source_(source) {
   open();
   try {
+    if (tiff_ == nullptr && missed_chunk_sizes_) {
+      mended_ = with_size_tables(source);
+      position_ = 0;
+      open();
+    }
     check_directory(tiff_ != nullptr);
   } catch (...) {
     if (tiff_ != nullptr) TIFFClose(tiff_);
@@ -60,11 +66,11 @@ void TiffFile::open() {
   const auto write = [](thandle_t, void*, tmsize_t) -> tmsize_t { return -1; };
   const auto seek = [](thandle_t file, toff_t offset, int whence) -> toff_t {
     TiffFile& self = owner(file);
-    if (whence != SEEK_SET) offset += whence == SEEK_CUR ? self.position_ : self.source_.size();
+    if (whence != SEEK_SET) offset += whence == SEEK_CUR ? self.position_ : self.view().size();
     return self.position_ = offset;
   };
   const auto close = [](thandle_t) { return 0; };
-  const auto size = [](thandle_t file) -> toff_t { return owner(file).source_.size(); };
+  const auto size = [](thandle_t file) -> toff_t { return owner(file).view().size(); };
   // No mapping, so that every read is seen; strips as they are stored; their offsets loaded on demand.
   constexpr const char* kMode = "rmcO";
 #if TIFFLIB_VERSION >= 20221213  // 4.5 gave each handle its own message handlers
@@ -100,11 +106,11 @@ void TiffFile::open() {
 
 tmsize_t TiffFile::read(void* into, tmsize_t bytes) {
   active_file = this;
-  const uint64_t left = source_.size() - std::min(position_, source_.size());
+  const uint64_t left = view().size() - std::min(position_, view().size());
   const auto count = static_cast<tmsize_t>(std::min<uint64_t>(bytes, left));
   read_past_end_ |= count < bytes;
   try {
-    if (count > 0) source_.read_at(position_, {static_cast<uint8_t*>(into), static_cast<size_t>(count)});
+    if (count > 0) view().read_at(position_, {static_cast<uint8_t*>(into), static_cast<size_t>(count)});
   } catch (const std::exception& error) {
     fault_ = error.what();
     return -1;
@@ -119,6 +125,8 @@ void TiffFile::note(bool is_error, const char* format, va_list arguments) {
   const std::string_view message = buffer.data();
   if (is_error) last_error_ = message;
   guessed_strip_size_ |= mentions(message, "Bogus \"StripByteCounts\"");
+  missed_chunk_sizes_ |= mentions(message, "missing required") && mentions(message, "ByteCounts");
+  if (mentions(message, "tag ignored") && mentions(message, "ColorMap")) color_map_fault_ = message;
   const bool is_fault = decoding_ ? is_error || !mentions_any(message, kHarmless)
                                   : mentions(message, "tag ignored") && mentions_any(message, kVitalTags);
   if (is_fault && !fault_) fault_ = "TIFF data is damaged: " + std::string(message);
@@ -135,21 +143,37 @@ void TiffFile::check_directory(bool worked) {
   check(worked);
 }
 
+bool TiffFile::lacks_chunk_sizes() const {
+  return mended_ || missed_chunk_sizes_ ||
+         (guessed_strip_size_ && states_empty_strip(source_, TIFFCurrentDirOffset(tiff_)));
+}
+
+void TiffFile::check_color_map() const {
+  if (color_map_fault_) throw FileError("TIFF data is damaged: " + *color_map_fault_);
+}
+
 void TiffFile::check_chunk_table() const {
   check(true);
-  if (guessed_strip_size_) throw FileError("TIFF data is damaged: its strip's size does not fit the image");
+  if (guessed_strip_size_ && !lacks_chunk_sizes())
+    throw FileError("TIFF data is damaged: its strip's size does not fit the image");
 }
 
 bool TiffFile::next_directory() {
   if (TIFFLastDirectory(tiff_) != 0) return false;
   read_past_end_ = false;  // offsets are loaded in whole memory pages, which may reach past the end
-  guessed_strip_size_ = false;
+  guessed_strip_size_ = missed_chunk_sizes_ = false;
+  color_map_fault_.reset();
   check_directory(TIFFReadDirectory(tiff_) != 0);
   return true;
 }
 
 void TiffFile::go_to_directory(uint64_t offset) {
   if (TIFFCurrentDirOffset(tiff_) != offset) check(TIFFSetSubDirectory(tiff_, offset) != 0);
+}
+
+bool TiffFile::try_directory(uint64_t offset) {
+  guessed_strip_size_ = missed_chunk_sizes_ = false;
+  return TIFFSetSubDirectory(tiff_, offset) != 0 && !fault_;
 }
 
 std::string_view TiffFile::text(uint32_t tag) const {

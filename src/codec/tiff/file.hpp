@@ -4,6 +4,7 @@
 
 #include <cstdarg>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,8 +28,16 @@ class TiffFile {
   // False after the last.
   bool next_directory();
   void go_to_directory(uint64_t offset);
+  // After false, the handle is of no more use.
+  bool try_directory(uint64_t offset);
+  // An overview or a thumbnail.
+  bool is_reduced() const { return (field<uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0; }
+  // Whether the file gives no sizes for the strips or tiles, so that libtiff's mean nothing.
+  bool lacks_chunk_sizes() const;
   // After the strips' or tiles' offsets are read: throws if libtiff has padded their table or guessed a size.
   void check_chunk_table() const;
+  // Throws if libtiff has dropped a damaged colour map. It then calls the page gray.
+  void check_color_map() const;
 
   template <typename Value>
   Value field(uint32_t tag, Value otherwise = 0) const {
@@ -51,6 +60,7 @@ class TiffFile {
   }
 
  private:
+  const ByteSource& view() const { return mended_ ? *mended_ : source_; }
   void open();
   void start_decoding();
   void check(bool worked) const;
@@ -59,11 +69,14 @@ class TiffFile {
   tmsize_t read(void* into, tmsize_t bytes);
 
   const ByteSource& source_;
+  std::unique_ptr<const ByteSource> mended_;  // what libtiff sees, if it refuses the source
   uint64_t position_ = 0;
   TIFF* tiff_ = nullptr;
   bool decoding_ = false;
   bool read_past_end_ = false;
   bool guessed_strip_size_ = false;
+  bool missed_chunk_sizes_ = false;
+  std::optional<std::string> color_map_fault_;
   std::string last_error_;
   std::optional<std::string> fault_;  // the reason to fail, even if libtiff goes on
 };

@@ -5,14 +5,15 @@
 #include <algorithm>
 #include <array>
 
+#include "codec/tiff/chunk_codecs.hpp"
 #include "core/error.hpp"
 
 namespace histo {
 namespace {
 
-// Uncompressed rows are read in runs that stay in the cache until they are counted.
+// Rows that are streamed are read in runs that stay in the cache until they are counted.
 constexpr uint64_t kRawBlockBytes = uint64_t{256} << 10;
-// Compressed strips over this size are decoded row by row, which is slower.
+// Compressed strips over this size are decoded by rows, which is slower.
 constexpr uint64_t kWholeStripBytes = uint64_t{64} << 20;
 
 // The other codecs decode a whole strip at its first row.
@@ -26,23 +27,53 @@ uint64_t divide_up(uint64_t amount, uint64_t divisor) { return (amount + divisor
 void check_codec(uint16_t compression) {
   if (compression == COMPRESSION_OJPEG)
     throw FileError("histo does not read TIFFs with old-style JPEG coding");
-  if (TIFFIsCODECConfigured(compression) == 0) {
+  if (TIFFIsCODECConfigured(compression) == 0 && !is_jpeg2000_coding(compression)) {
     throw FileError(fmt::format("histo does not read TIFFs with compression scheme {}", compression));
   }
 }
 
+// Given other samples than it was made for, a codec of libtiff fills only part of each row.
+bool can_carry(uint16_t compression, uint32_t channels, uint32_t bits) {
+  switch (compression) {
+    case COMPRESSION_CCITTRLE:
+    case COMPRESSION_CCITTRLEW:
+    case COMPRESSION_CCITTFAX3:
+    case COMPRESSION_CCITTFAX4:
+    case COMPRESSION_JBIG:
+      return channels == 1 && bits == 1;
+    case COMPRESSION_NEXT:
+      return channels == 1 && bits == 2;
+    case COMPRESSION_THUNDERSCAN:
+      return channels == 1 && bits == 4;
+    case COMPRESSION_WEBP:
+      return (channels == 3 || channels == 4) && bits == 8;
+    case COMPRESSION_JPEG:
+      return bits == 8 || bits == 12;
+    case COMPRESSION_SGILOG:
+    case COMPRESSION_SGILOG24:
+      return false;
+    default:
+      return true;
+  }
+}
+
+bool is_deflate(uint16_t compression) {
+  return compression == COMPRESSION_ADOBE_DEFLATE || compression == COMPRESSION_DEFLATE;
+}
+
 }  // namespace
 
-TiffPage TiffPage::read(const TiffFile& file, const DecodeSettings& settings) {
-  check_codec(file.field<uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE));
+TiffPage TiffPage::read(const TiffFile& file, const DecodeSettings& settings, bool is_microscopy) {
+  TiffPage page;
+  page.compression = file.field<uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE);
+  check_codec(page.compression);
   if (file.field<uint32_t>(TIFFTAG_IMAGEDEPTH, 1) > 1) {
     throw FileError("histo does not read TIFFs with several slices to a page (ImageDepth)");
   }
-  TiffPage page;
   page.directory = TIFFCurrentDirOffset(file.get());
   page.width = file.field<uint32_t>(TIFFTAG_IMAGEWIDTH);
   page.height = file.field<uint32_t>(TIFFTAG_IMAGELENGTH);
-  page.samples = read_tiff_samples(file, settings.keep_indices);
+  page.samples = read_tiff_samples(file, settings.keep_indices, is_microscopy);
   page.tiled = TIFFIsTiled(file.get()) != 0;
   page.chunk_width = page.tiled ? file.field<uint32_t>(TIFFTAG_TILEWIDTH) : page.width;
   page.chunk_height =
@@ -53,14 +84,21 @@ TiffPage TiffPage::read(const TiffFile& file, const DecodeSettings& settings) {
   const uint64_t channels = file.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL, 1);
   if (file.field<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE) page.planes = channels;
   page.row_bytes = divide_up(channels / page.planes * page.chunk_width * page.samples.stored.bits, 8);
+  if (!can_carry(page.compression, channels / page.planes, page.samples.stored.bits)) {
+    throw FileError(
+        fmt::format("TIFF data is damaged: compression scheme {} cannot carry {} samples of {} bits a pixel",
+                    page.compression, channels / page.planes, page.samples.stored.bits));
+  }
   page.choose_route(file, settings.limits.image_memory);
   return page;
 }
 
 void TiffPage::choose_route(const TiffFile& file, uint64_t memory_limit) {
-  const auto compression = file.field<uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE);
-  const bool plain_bit_order =
-      file.field<uint16_t>(TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) == FILLORDER_MSB2LSB;
+  reversed_bits = file.field<uint16_t>(TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) != FILLORDER_MSB2LSB;
+  // Only these codecs know the tag.
+  if (is_deflate(compression) || compression == COMPRESSION_LZW || compression == COMPRESSION_ZSTD) {
+    predictor = file.field<uint16_t>(TIFFTAG_PREDICTOR, PREDICTOR_NONE);
+  }
   StoredPixels& stored = samples.stored;
   foreign_byte_order = TIFFIsByteSwapped(file.get()) != 0 && stored.bits > 8 && stored.bits % 8 == 0;
 
@@ -71,24 +109,27 @@ void TiffPage::choose_route(const TiffFile& file, uint64_t memory_limit) {
   if (!tiled && block_row_bytes * chunk_height > whole_strip_bytes)
     chunk_height = std::min(chunk_height, height);
   block_height = chunk_height;
-  if (compression == COMPRESSION_NONE && plain_bit_order) {
+  const bool is_known_predictor = predictor == PREDICTOR_NONE ||
+                                  (predictor == PREDICTOR_HORIZONTAL && stored.bits % 8 == 0) ||
+                                  (predictor == PREDICTOR_FLOATINGPOINT && stored.format.is_float());
+  if (compression == COMPRESSION_NONE && !reversed_bits) {
     route = Route::raw;
-    block_height =
-        std::clamp<uint64_t>(std::min(kRawBlockBytes, memory_limit) / (row_bytes * planes), 1, chunk_height);
   } else if (!tiled && block_row_bytes * chunk_height > whole_strip_bytes &&
              std::ranges::count(kStreamingCodecs, compression) > 0) {
     route = Route::scanlines;
-  } else if ((compression == COMPRESSION_ADOBE_DEFLATE || compression == COMPRESSION_DEFLATE) &&
-             plain_bit_order) {
-    predictor = file.field<uint16_t>(TIFFTAG_PREDICTOR, PREDICTOR_NONE);
-    const bool is_known = predictor == PREDICTOR_NONE ||
-                          (predictor == PREDICTOR_HORIZONTAL && stored.bits % 8 == 0) ||
-                          (predictor == PREDICTOR_FLOATINGPOINT && stored.format.is_float());
-    if (is_known) route = Route::inflate;
+  } else if (has_chunk_images(*this)) {
+    route = Route::image;
+  } else if (!reversed_bits && is_known_predictor) {
+    if (is_deflate(compression)) route = Route::inflate;
+    if (compression == COMPRESSION_ZSTD) route = Route::zstd;
   }
-  // libtiff and the predictors give the host's byte order.
+  if (route == Route::raw || route == Route::scanlines) {
+    const uint64_t bytes = std::min(kRawBlockBytes, route == Route::raw ? memory_limit : memory_limit / 16);
+    block_height = std::clamp<uint64_t>(bytes / (row_bytes * planes), 1, chunk_height);
+  }
+  const bool is_own_codec = route == Route::inflate || route == Route::zstd;
   stored.swap_bytes =
-      foreign_byte_order && (route == Route::raw || (route == Route::inflate && predictor == PREDICTOR_NONE));
+      foreign_byte_order && (route == Route::raw || (is_own_codec && predictor == PREDICTOR_NONE));
   if (stored.swap_bytes) std::ranges::reverse(samples.filler);
 }
 
@@ -106,30 +147,61 @@ void TiffPage::read_extents(const TiffFile& file) {
               TIFFGetStrileByteCountWithErr(file.get(), i, &no_size)};
     if (no_offset != 0 || no_size != 0)
       throw FileError("the TIFF lists too few strips or tiles for its size");
+  }
+  has_guessed_extents = file.lacks_chunk_sizes() || std::ranges::all_of(extents, [](const Extent& extent) {
+                          return extent.offset != 0 && extent.bytes == 0;
+                        });
+  if (has_guessed_extents) guess_sizes(file_bytes);
+  for (uint64_t i = 0; i < extents.size(); ++i) {
+    const auto [offset, bytes] = extents[i];
     const auto top = static_cast<uint32_t>(i % chunks_per_image() / chunks_across() * chunk_height);
-    if (extent.offset == 0 && extent.bytes == 0 && !samples.filler.empty()) continue;
-    const bool is_short =
-        route == Route::raw && extent.bytes / row_bytes < std::min(chunk_height, height - top);
-    if (extent.offset == 0 || extent.bytes == 0 || is_short || extent.offset > file_bytes ||
-        extent.bytes > file_bytes - extent.offset) {
+    if (offset == 0 && bytes == 0 && !samples.filler.empty()) continue;
+    const bool is_short = route == Route::raw && bytes / row_bytes < std::min(chunk_height, height - top);
+    if (offset == 0 || bytes == 0 || is_short || offset > file_bytes || bytes > file_bytes - offset) {
       throw_ends_early("TIFF", top, height);
     }
   }
   file.check_chunk_table();
 }
 
-void TiffPage::repeat(uint64_t count, uint64_t file_bytes) {
-  const auto refuse = [count] {
-    return FileError(fmt::format("the TIFF stack declares {} planes, but does not hold them all", count));
-  };
-  if (route != Route::raw || tiled || planes != 1) throw refuse();
-  const uint64_t start = extents[0].offset;
-  for (size_t i = 0; i < extents.size(); ++i) {
-    if (extents[i].bytes == 0 || extents[i].offset != start + i * chunk_height * row_bytes) throw refuse();
+void TiffPage::guess_sizes(uint64_t file_bytes) {
+  std::vector<uint64_t> starts{directory, file_bytes};
+  for (const Extent& extent : extents) starts.push_back(extent.offset);
+  std::ranges::sort(starts);
+  // No codec doubles its input.
+  const double most = (route == Route::raw ? 1.0 : 2.0) * static_cast<double>(row_bytes) * chunk_height +
+                      (route == Route::raw ? 0 : 4096);
+  for (auto& [offset, bytes] : extents) {
+    if (offset == 0 || offset >= file_bytes) throw FileError("TIFF data ends early, before a strip or tile");
+    bytes = *std::ranges::upper_bound(starts, offset) - offset;
+    if (static_cast<double>(bytes) > most) bytes = static_cast<uint64_t>(most);
   }
+}
+
+bool TiffPage::is_one_run() const {
+  if (route != Route::raw || tiled || planes != 1) return false;
+  for (size_t i = 0; i < extents.size(); ++i) {
+    if (extents[i].bytes == 0 || extents[i].offset != extents[0].offset + i * chunk_height * row_bytes)
+      return false;
+  }
+  return true;
+}
+
+bool TiffPage::holds_stack(uint64_t count, uint64_t file_bytes) const {
+  const uint64_t start = extents[0].offset;
+  const uint64_t end = directory >= start ? std::min(directory, file_bytes) : file_bytes;
+  return is_one_run() && count <= (end - start) / (row_bytes * height);
+}
+
+bool TiffPage::starts_stack(uint64_t file_bytes) const {
+  constexpr uint64_t kMostPadding = 16;
+  const uint64_t start = extents[0].offset;
+  return is_one_run() && directory < start && file_bytes > start + row_bytes * height + kMostPadding;
+}
+
+void TiffPage::repeat(uint64_t count) {
+  const uint64_t start = extents[0].offset;
   const uint64_t image_bytes = row_bytes * height;
-  if (count > (file_bytes - start) / image_bytes) throw refuse();
-  if (directory >= start && directory < start + count * image_bytes) throw refuse();
   chunk_height = height;
   extents.resize(count);
   for (uint64_t i = 0; i < count; ++i) extents[i] = {start + i * image_bytes, image_bytes};
@@ -148,11 +220,30 @@ TiffPage::Block TiffPage::block(uint64_t index) const {
   const uint64_t image_row = std::min<uint64_t>(place / chunks_across() * chunk_height + chunk_row, height);
   const uint64_t column = place % chunks_across() * chunk_width;
   return {.chunk = chunk,
+          .image = static_cast<uint32_t>(chunk / chunks_per_image()),
+          .column = static_cast<uint32_t>(column),
           .image_row = static_cast<uint32_t>(image_row),
           .chunk_row = static_cast<uint32_t>(chunk_row),
           .rows = static_cast<uint32_t>(
               std::min<uint64_t>({block_height, chunk_height - chunk_row, height - image_row})),
           .columns = static_cast<uint32_t>(std::min<uint64_t>(chunk_width, width - column))};
+}
+
+bool TiffPage::is_hole(uint64_t chunk) const {
+  for (uint32_t plane = 0; plane < planes; ++plane) {
+    if (extents[plane * chunks() + chunk].bytes != 0) return false;
+  }
+  return true;
+}
+
+TiffPage::Block TiffPage::block_or_hole(uint64_t index) const {
+  Block found = block(index);
+  if (is_hole(found.chunk)) found.rows = std::min(chunk_height, height - found.image_row);
+  return found;
+}
+
+uint64_t TiffPage::after(uint64_t index) const {
+  return index + (is_hole(index / blocks_per_chunk()) ? blocks_per_chunk() : 1);
 }
 
 double TiffPage::memory() const {
@@ -161,8 +252,9 @@ double TiffPage::memory() const {
   uint64_t largest = 0;
   for (const Extent& extent : extents) largest = std::max(largest, extent.bytes);
   // libtiff holds a whole strip's compressed bytes, even to give one row.
-  if (route == Route::scanlines) return block_row_bytes + static_cast<double>(largest) * planes;
-  return block_row_bytes * block_height + static_cast<double>(largest);
+  const double compressed = static_cast<double>(largest) * (route == Route::scanlines ? planes : 1);
+  constexpr double kCopiesInImageCodecs = 7;
+  return block_row_bytes * block_height * (route == Route::image ? kCopiesInImageCodecs : 1) + compressed;
 }
 
 }  // namespace histo

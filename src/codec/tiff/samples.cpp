@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstring>
-#include <limits>
 
+#include "codec/gdal/nodata.hpp"
+#include "codec/tiff/chunk_codecs.hpp"
 #include "core/error.hpp"
 
 namespace histo {
@@ -39,7 +39,7 @@ uint16_t photometric_of(const TiffFile& file) {
     throw FileError("histo does not read LogLuv TIFFs");
   }
   if (photometric != PHOTOMETRIC_YCBCR) return photometric;
-  if (is_ycbcr_jpeg(file)) return PHOTOMETRIC_RGB;
+  if (is_ycbcr_jpeg(file) || is_jpeg2000_coding(compression)) return PHOTOMETRIC_RGB;
   uint16_t across = 1;
   uint16_t down = 1;
   TIFFGetFieldDefaulted(file.get(), TIFFTAG_YCBCRSUBSAMPLING, &across, &down);
@@ -47,12 +47,20 @@ uint16_t photometric_of(const TiffFile& file) {
   return photometric;
 }
 
-ColorModel color_model(const TiffFile& file, uint16_t photometric, uint16_t channels) {
+// The first channel that is marked as alpha.
+std::optional<uint32_t> alpha_channel(const TiffFile& file, uint16_t channels) {
   uint16_t extras = 0;
   const uint16_t* kinds = nullptr;
   TIFFGetField(file.get(), TIFFTAG_EXTRASAMPLES, &extras, &kinds);
-  const bool has_alpha =
-      extras == 1 && (kinds[0] == EXTRASAMPLE_ASSOCALPHA || kinds[0] == EXTRASAMPLE_UNASSALPHA);
+  for (uint16_t i = 0; i < extras && extras <= channels; ++i) {
+    if (kinds[i] == EXTRASAMPLE_ASSOCALPHA || kinds[i] == EXTRASAMPLE_UNASSALPHA)
+      return channels - extras + i;
+  }
+  return std::nullopt;
+}
+
+ColorModel color_model(const TiffFile& file, uint16_t photometric, uint16_t channels) {
+  const bool has_alpha = alpha_channel(file, channels) == channels - 1U;
   const int colors = channels - (has_alpha ? 1 : 0);
   if (photometric <= PHOTOMETRIC_MINISBLACK && colors == 1)
     return has_alpha ? ColorModel::graya : ColorModel::gray;
@@ -62,42 +70,20 @@ ColorModel color_model(const TiffFile& file, uint16_t photometric, uint16_t chan
   return is_cmyk && channels == 4 && !has_alpha ? ColorModel::cmyk : ColorModel::bands;
 }
 
-Palette read_palette(const TiffFile& file, uint16_t bits, std::string& warning) {
+Palette read_palette(const TiffFile& file, uint16_t bits) {
   const uint16_t* red = nullptr;
   const uint16_t* green = nullptr;
   const uint16_t* blue = nullptr;
   if (TIFFGetField(file.get(), TIFFTAG_COLORMAP, &red, &green, &blue) == 0) return {};
   Palette palette(size_t{1} << bits);
   unsigned all_bits = 0;
+  for (size_t i = 0; i < palette.size(); ++i) all_bits |= red[i] | green[i] | blue[i];
+  const int shift =
+      all_bits < 256 ? 0 : 8;  // some writers store 8-bit values, and readers have learnt to tell
   for (size_t i = 0; i < palette.size(); ++i) {
-    palette[i] = {uint8_t(red[i] >> 8), uint8_t(green[i] >> 8), uint8_t(blue[i] >> 8), 255};
-    all_bits |= red[i] | green[i] | blue[i];
+    palette[i] = {uint8_t(red[i] >> shift), uint8_t(green[i] >> shift), uint8_t(blue[i] >> shift), 255};
   }
-  if (all_bits > 0 && all_bits < 256)
-    warning = "the colour map uses only its low bytes, so all of it is black";
   return palette;
-}
-
-// As a stored sample would hold it: "-3.4e38" is no float until it is rounded to one.
-std::optional<long double> read_nodata(const TiffFile& file, SampleType type) {
-  std::string text(file.text(TIFFTAG_GDAL_NODATA));
-  std::erase_if(text, [](char letter) { return letter == '+' || static_cast<uint8_t>(letter) <= ' '; });
-  if (text.empty()) return std::nullopt;
-  std::ranges::replace(text, ',', '.');  // written under a locale with decimal commas
-  const auto parse = [&](auto value) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc{} || end != text.data() + text.size()) {
-      throw FileError("the TIFF's nodata value is not a number");
-    }
-    return value;
-  };
-  const long double value = parse(0.0L);
-  if (type == SampleType::f64) return std::isfinite(static_cast<double>(value)) ? parse(0.0) : INFINITY;
-  // The end of the range, written with six digits, is another float.
-  constexpr long double kMostFloat = std::numeric_limits<float>::max();
-  if (type == SampleType::f32 && std::abs(std::abs(value) / kMostFloat - 1) < 2e-6)
-    return std::copysign(kMostFloat, value);
-  return PixelFormat::bands(1, type).nearest_sample(value);
 }
 
 template <typename Value>
@@ -112,6 +98,7 @@ std::vector<uint8_t> filler_of(long double value, SampleType type, uint16_t bits
   if (value == 0) return {0};
   if (type == SampleType::f32) return bytes_of(static_cast<float>(value));
   if (type == SampleType::f64) return bytes_of(static_cast<double>(value));
+  if (type == SampleType::f16 && std::isnan(value)) return bytes_of(uint16_t{0x7E00});
   const bool is_signed =
       type == SampleType::i8 || type == SampleType::i16 || type == SampleType::i32 || type == SampleType::i64;
   const long double values = std::ldexp(1.0L, bits);
@@ -131,20 +118,34 @@ bool is_ycbcr_jpeg(const TiffFile& file) {
          file.field<uint16_t>(TIFFTAG_PLANARCONFIG) != PLANARCONFIG_SEPARATE;
 }
 
-TiffSamples read_tiff_samples(const TiffFile& file, bool keep_indices) {
+void TiffSamples::fill(std::span<uint8_t> bytes) const {
+  std::ranges::copy(filler, bytes.begin());
+  for (size_t done = filler.size(); done < bytes.size(); done *= 2) {
+    std::copy_n(bytes.data(), std::min(done, bytes.size() - done), &bytes[done]);
+  }
+}
+
+TiffSamples read_tiff_samples(const TiffFile& file, bool keep_indices, bool is_microscopy) {
   const auto bits = file.field<uint16_t>(TIFFTAG_BITSPERSAMPLE, 1);
   const auto channels = file.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL, 1);
   const SampleType type = sample_type(file.field<uint16_t>(TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT), bits);
   const bool is_narrow_unsigned = type == SampleType::u8 || type == SampleType::u16;
-  const uint16_t photometric = photometric_of(file);
+  uint16_t photometric = photometric_of(file);
+  if (!is_microscopy) {
+    file.check_color_map();
+  } else if (photometric == PHOTOMETRIC_PALETTE || photometric == PHOTOMETRIC_MINISWHITE) {
+    photometric = PHOTOMETRIC_MINISBLACK;
+  }
 
   TiffSamples samples;
+  samples.is_ycbcr =
+      photometric != file.field<uint16_t>(TIFFTAG_PHOTOMETRIC) && photometric == PHOTOMETRIC_RGB;
   StoredPixels& stored = samples.stored;
   if (photometric == PHOTOMETRIC_PALETTE) {
     if (channels != 1 || !is_narrow_unsigned) {
       throw FileError("histo reads palette TIFFs only if a pixel is one unsigned index of up to 16 bits");
     }
-    Palette palette = keep_indices ? Palette{} : read_palette(file, bits, samples.warning);
+    Palette palette = keep_indices ? Palette{} : read_palette(file, bits);
     stored = StoredPixels::indexed(std::move(palette), false, bits, keep_indices);
   } else {
     const ColorModel model = color_model(file, photometric, channels);
@@ -154,20 +155,12 @@ TiffSamples read_tiff_samples(const TiffFile& file, bool keep_indices) {
         model == ColorModel::bands ? PixelFormat::bands(channels, type) : PixelFormat::of(model, type);
     stored.invert_first_channel =
         photometric == PHOTOMETRIC_MINISWHITE && !keep_indices && !stored.format.is_float();
+    if (const auto alpha = alpha_channel(file, channels)) stored.transparent = {PixelPattern{{*alpha, 0}}};
   }
 
-  const auto nodata = read_nodata(file, type);
+  const auto nodata = parse_nodata(file.text(TIFFTAG_GDAL_NODATA), type, "the TIFF's");
   samples.filler = filler_of(nodata.value_or(0), type, bits);
-  if (!nodata || !std::isfinite(*nodata)) return samples;
-  if (!stored.palette.empty()) {
-    samples.warning = "the nodata value is a palette index, which only --color=index leaves out";
-  } else if (!stored.invert_first_channel) {
-    samples.nodata = *nodata * stored.scale;
-  } else if (channels == 1 && is_narrow_unsigned) {
-    samples.nodata = ((1U << bits) - 1 - *nodata) * stored.scale;
-  } else {
-    throw FileError("histo reads a min-is-white TIFF with a nodata value only if it is plain gray");
-  }
+  if (nodata) samples.nodata = counted_nodata(*nodata, stored, samples.warning);
   return samples;
 }
 

@@ -15,11 +15,16 @@ struct TiffSamples {
   std::optional<long double> nodata;
   // One stored sample of a strip or tile that the file leaves out; empty if there is no such value.
   std::vector<uint8_t> filler;
+  bool is_ycbcr = false;  // stored so, and counted as RGB
   std::string warning;
+
+  // With the filler.
+  void fill(std::span<uint8_t> bytes) const;
 };
 
-// Of the current directory. Throws FileError for a layout that histo does not read.
-TiffSamples read_tiff_samples(const TiffFile& file, bool keep_indices);
+// Of the current directory. Throws FileError for a layout that histo does not read. With `is_microscopy`, a
+// colour map or min-is-white is for display only.
+TiffSamples read_tiff_samples(const TiffFile& file, bool keep_indices, bool is_microscopy);
 
 // True for the layout that libtiff's JPEG codec turns into RGB.
 bool is_ycbcr_jpeg(const TiffFile& file);

@@ -1,14 +1,12 @@
 #include "codec/tiff/tiff.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
-#include "codec/format_decoder.hpp"
+#include "codec/rows/planes.hpp"
 #include "codec/tiff/blocks.hpp"
-#include "core/error.hpp"
+#include "codec/tiff/layout.hpp"
+#include "codec/tiff/mask.hpp"
 
 namespace histo {
 namespace {
@@ -16,159 +14,127 @@ namespace {
 // Large enough that opening a handle and merging a part's counts cost nothing beside its pixels.
 constexpr uint64_t kPartBytes = uint64_t{32} << 20;
 
-bool is_full_resolution(const TiffFile& file) {
-  return (file.field<uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0 &&
-         file.field<uint16_t>(TIFFTAG_PHOTOMETRIC) != PHOTOMETRIC_MASK;
-}
-
-// These scanners store overviews, labels and thumbnails as pages, and do not mark them.
-bool is_unmarked_slide(const TiffFile& file) {
-  constexpr uint32_t kHamamatsuFormatTag = 65420;
-  return file.text(TIFFTAG_IMAGEDESCRIPTION).starts_with("Aperio") ||
-         file.text(TIFFTAG_SOFTWARE).starts_with("Philips DP") || file.value_count(kHamamatsuFormatTag) > 0;
-}
-
-uint64_t number_after(std::string_view key, std::string_view text, uint64_t otherwise) {
-  uint64_t number = otherwise;
-  if (const size_t at = text.find(key); at != std::string_view::npos) {
-    std::from_chars(text.data() + at + key.size(), text.data() + text.size(), number);
+void unpack(const TiffPage& page, const TiffPage::Block& block, std::span<const uint8_t*> planes,
+            BandWriter& out) {
+  const StoredPixels& stored = page.samples.stored;
+  // Rows with nothing between them are one long row.
+  const bool is_dense = block.columns == page.chunk_width && block.columns % stored.whole_byte_pixels() == 0;
+  const size_t pixels = size_t{block.columns} * (is_dense ? block.rows : 1);
+  for (uint32_t y = 0; y < (is_dense ? 1 : block.rows); ++y) {
+    if (page.planes == 1) {
+      stored.unpack(planes[0], pixels, out);
+    } else {
+      unpack_planes(stored, planes, pixels, out);
+    }
+    for (const uint8_t*& row : planes) row += page.row_bytes;
   }
-  return number;
 }
 
-// ImageJ, MetaMorph and tifffile can store a whole stack behind one page.
-uint64_t declared_planes(const TiffFile& file) {
-  constexpr uint32_t kMetaMorphPlanesTag = 33629;
-  const std::string_view description = file.text(TIFFTAG_IMAGEDESCRIPTION);
-  if (description.starts_with('{') && description.find("\"truncated\": true") != std::string_view::npos) {
-    throw FileError("histo does not read stacks that tifffile wrote with truncate=True");
-  }
-  const uint64_t planes = file.value_count(kMetaMorphPlanesTag);
-  return description.starts_with("ImageJ=") ? number_after("\nimages=", description, planes) : planes;
-}
-
-uint64_t declared_channels(const TiffFile& file) {
-  const std::string_view description = file.text(TIFFTAG_IMAGEDESCRIPTION);
-  constexpr std::string_view kOmeKey = " SizeC=\"";
-  return number_after(description.starts_with("ImageJ=") ? "\nchannels=" : kOmeKey, description, 1);
+// What a chunk that the file leaves out is filled with.
+std::vector<uint8_t> hole_pixel(const TiffPage& page) {
+  const StoredPixels& stored = page.samples.stored;
+  std::vector<uint8_t> row(stored.row_bytes(1));
+  page.samples.fill(row);
+  std::vector<uint8_t> pixel(stored.format.pixel_bytes());
+  stored.unpack(row.data(), 1, pixel.data());
+  return pixel;
 }
 
 class TiffDecoder : public FormatDecoder {
  public:
   TiffDecoder(const ByteSource& source, const DecodeSettings& settings)
-      : FormatDecoder(settings), source_(source), first_file_(std::make_unique<TiffFile>(source)) {
-    TiffFile& file = *first_file_;
-    const uint64_t planes = declared_planes(file);
-    const uint64_t channels = declared_channels(file);
-    const auto samples_a_pixel = file.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
-    const bool is_slide = is_unmarked_slide(file);
-    do {
-      const bool is_like_first =
-          pages_.empty() || (file.field<uint32_t>(TIFFTAG_IMAGEWIDTH) == info_.width &&
-                             file.field<uint32_t>(TIFFTAG_IMAGELENGTH) == info_.height);
-      if (!is_full_resolution(file) || (is_slide && !is_like_first)) continue;
-      if (!is_like_first) warn("the pages differ in size; all are counted");
-      add_page(file);
-    } while (file.next_directory());
-    if (pages_.empty()) throw FileError("the TIFF's pages are all thumbnails, overviews or masks");
-    info_.pages = pages_.size();
-    // An ImageJ file counts the planes of a planar page one by one.
-    if (planes > pages_.size() * pages_[0].planes) read_as_stack(planes);
-    if (info_.pages > 1 && channels > samples_a_pixel) warn("the stack's channels are pages, and are pooled");
+      : FormatDecoder(settings), source_(source), layout_(read_tiff_layout(source, settings)) {
+    info_ = layout_.info;
+    stored_ = layout_.pages[0].samples.stored;
+    for (const std::string& warning : layout_.warnings) warn(warning);
+    for (const TiffPage& page : layout_.pages) {
+      need_memory(page.memory());
+      if (!page.tiled) continue;
+      const Size tile{page.chunk_width, page.chunk_height};
+      tile_ = tile_.height == 0 || tile_ == tile ? tile : Size{0, std::max(tile_.height, tile.height)};
+    }
+    if (!std::ranges::all_of(layout_.pages, &TiffPage::tiled)) tile_.width = 0;
+    if (!layout_.masks.empty()) marks_.masks = {internal_mask(source, std::move(layout_.masks), settings)};
+    if (!layout_.nodata_pixel.empty()) marks_.values.pixels = {layout_.nodata_pixel};
     split_into_parts();
   }
 
   size_t parts() const override { return parts_.size(); }
   uint64_t pixels_in(size_t part) const override { return parts_[part].pixels; }
+  Size tile_size() const override { return tile_; }
+  Marks marks() const override { return marks_; }
+
+  Size size_of(uint32_t page) const override {
+    const TiffPage& found = layout_.pages[std::min<size_t>(page, layout_.pages.size() - 1)];
+    return {found.width, found.height};
+  }
 
   void decode(size_t part, PixelSink& sink) override {
-    const auto lease = lease_memory();
     std::vector<std::unique_ptr<TiffFile>> files;
-    if (part == 0 && first_file_) files.push_back(std::move(first_file_));
+    if (part == 0 && layout_.file) files.push_back(std::move(layout_.file));
     BandWriter out(sink);
+    std::vector<const uint8_t*> planes;
     for (Part left = parts_[part]; left.blocks > 0; ++left.page, left.block = 0) {
-      const TiffPage& page = pages_[left.page];
-      const uint64_t count = std::min(left.blocks, page.blocks() - left.block);
-      TiffBlockReader reader(source_, page, files);
-      for (uint64_t i = 0; i < count; ++i) reader.read(page.block(left.block + i), out);
-      left.blocks -= count;
+      const TiffPage& page = layout_.pages[left.page];
+      TiffBlockReader reader(source_, page, files, settings_);
+      const Buffer room = make_buffer(page.plane_bytes() * page.planes);
+      for (; left.blocks > 0 && left.block < page.blocks();
+           --left.blocks, left.block = page.after(left.block)) {
+        const TiffPage::Block block = page.block_or_hole(left.block);
+        if (block.rows == 0) continue;
+        out.place({left.page + block.image, block.image_row, block.column, block.rows, block.columns});
+        if (page.is_hole(block.chunk)) {
+          out.repeat(hole_pixel(page), uint64_t{block.rows} * block.columns);
+        } else {
+          reader.load(block, room.get(), planes);
+          unpack(page, block, planes, out);
+        }
+      }
     }
     out.flush();
   }
 
  private:
-  // A run of blocks, which may go on into later pages.
+  // A run of blocks, which may go on into later pages. A hole is one block.
   struct Part {
-    size_t page = 0;
+    uint32_t page = 0;
     uint64_t block = 0;
     uint64_t blocks = 0;
     uint64_t pixels = 0;
   };
 
-  void add_page(const TiffFile& file) {
-    check_bands(file.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL));
-    TiffPage page = TiffPage::read(file, settings_);
-    const TiffSamples& samples = page.samples;
-    if (pages_.empty()) {
-      describe(samples.stored.format, page.width, page.height);
-      info_.nodata = samples.nodata;
-    } else if (samples.stored.format != info_.format) {
-      throw FileError(fmt::format("the TIFF's pages differ in format: page 1 is {} and page {} is {}",
-                                  info_.format.name(), pages_.size() + 1, samples.stored.format.name()));
-    } else if (samples.nodata && samples.nodata != info_.nodata) {
-      throw FileError("the TIFF's pages differ in their nodata values");
-    }
-    pixels_ += Amount{1} * page.width * page.height;
-    check_pixels(pixels_);
-    need_memory(page.memory());  // a header past the limit is refused as such, whatever follows it
-    page.read_extents(file);
-    need_memory(page.memory());
-    // Pages may share one table in the file, but each gets its own here.
-    extents_ += page.extents.size();
-    if (extents_ > source_.size()) throw FileError("the TIFF lists too few strips or tiles for its size");
-
-    if (!samples.warning.empty()) warn(samples.warning);
-    if (std::ranges::any_of(page.extents, [](const auto& extent) { return extent.bytes == 0; })) {
-      warn("a sparse file: the strips or tiles that it leaves out count as nodata, or else as 0");
-    }
-    pages_.push_back(std::move(page));
-  }
-
-  void read_as_stack(uint64_t planes) {
-    if (pages_.size() > 1 || planes > UINT32_MAX) {
-      throw FileError(
-          fmt::format("the TIFF stack declares {} planes, but has {} pages", planes, pages_.size()));
-    }
-    check_pixels(pixels_ * static_cast<Amount>(planes));
-    pages_[0].repeat(planes, source_.size());
-    info_.pages = planes;
-  }
-
   void split_into_parts() {
     const uint64_t part_pixels = kPartBytes / info_.format.pixel_bytes();
-    for (size_t page = 0; page < pages_.size(); ++page) {
-      for (uint64_t index = 0, end = pages_[page].blocks(); index < end; ++index) {
-        const auto block = pages_[page].block(index);
+    uint64_t stored_pixels = 0;  // of the last part
+    for (uint32_t number = 0; number < layout_.pages.size(); ++number) {
+      const TiffPage& page = layout_.pages[number];
+      for (uint64_t index = 0, end = page.blocks(); index < end; index = page.after(index)) {
+        const auto block = page.block_or_hole(index);
         const uint64_t pixels = uint64_t{block.rows} * block.columns;
-        if (parts_.empty() || (parts_.back().pixels >= part_pixels && pixels > 0))
-          parts_.push_back({page, index});
+        // A strip that is read by rows cannot be entered in the middle.
+        const bool may_start =
+            pixels > 0 && (page.route != TiffPage::Route::scanlines || block.chunk_row == 0);
+        if (parts_.empty() || (stored_pixels >= part_pixels && may_start)) {
+          parts_.push_back({number, index});
+          stored_pixels = 0;
+        }
         ++parts_.back().blocks;
         parts_.back().pixels += pixels;
+        if (!page.is_hole(block.chunk)) stored_pixels += pixels;
       }
     }
   }
 
   const ByteSource& source_;
-  std::unique_ptr<TiffFile> first_file_;  // passes to the first part
-  std::vector<TiffPage> pages_;
+  TiffLayout layout_;
+  Size tile_;
+  Marks marks_;
   std::vector<Part> parts_;
-  Amount pixels_ = 0;
-  uint64_t extents_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Decoder> open_tiff(const ByteSource& source, const DecodeSettings& settings) {
+std::unique_ptr<FormatDecoder> open_tiff(const ByteSource& source, const DecodeSettings& settings) {
   return std::make_unique<TiffDecoder>(source, settings);
 }
 

@@ -6,6 +6,6 @@ namespace histo {
 
 extern const Format kTiffFormat;
 
-std::unique_ptr<Decoder> open_tiff(const ByteSource& source, const DecodeSettings& settings);
+std::unique_ptr<FormatDecoder> open_tiff(const ByteSource& source, const DecodeSettings& settings);
 
 }  // namespace histo

@@ -1,8 +1,12 @@
+#include "codec/webp/webp.hpp"
+
+#include <webp/decode.h>
+
 #include <algorithm>
+#include <new>
 #include <string>
 
 #include "codec/format_decoder.hpp"
-#include "codec/opencv/loader.hpp"
 #include "core/error.hpp"
 #include "io/byte_reader.hpp"
 
@@ -22,31 +26,27 @@ void append(std::vector<uint8_t>& file, uint64_t number, size_t bytes) {
   for (size_t i = 0; i < bytes; ++i) file.push_back(static_cast<uint8_t>(number >> (8 * i)));
 }
 
-// The container is read here and the pixels by OpenCV, which knows neither limits nor animations: it is given
-// the first frame as a file of its own.
+// The container is read here, and libwebp is given the first frame as a file of its own.
 class WebpDecoder : public FormatDecoder {
  public:
   WebpDecoder(const ByteSource& source, const DecodeSettings& settings)
       : FormatDecoder(settings), source_(source) {
     read_chunks();
-    describe(PixelFormat::of(has_alpha_ ? ColorModel::rgba : ColorModel::rgb, SampleType::u8), info_.width,
-             info_.height);
+    stored_ = StoredPixels::packed(has_alpha_ ? ColorModel::rgba : ColorModel::rgb, 8, false);
+    describe(info_.width, info_.height);
     // The lossless decoder keeps four bytes a pixel beside the result.
     need_memory(Amount{4.0 + info_.format.channels} * info_.width * info_.height +
                 static_cast<Amount>(frame_bytes_));
-    if (info_.width < canvas_width_ || info_.height < canvas_height_) warn_of_partial_frame();
-    decode_ = load_opencv_module("WebP");
+    if (info_.width < canvas_width_ || info_.height < canvas_height_) warn(kPartialFrameWarning);
   }
 
   void decode(size_t /*part*/, PixelSink& sink) override {
-    const auto lease = lease_memory();
     const std::vector<uint8_t> file = first_frame();
     const uint32_t channels = info_.format.channels;
     const size_t bytes = size_t{info_.width} * info_.height * channels;
     const Buffer pixels = make_buffer(bytes);
-    if (!decode_(file.data(), file.size(), pixels.get(), info_.width, info_.height, channels)) {
-      throw FileError("WebP data is damaged");
-    }
+    decode_webp(file, size_of(0), channels, pixels.get(), settings_);
+    sink.place(whole_image());
     sink.write({pixels.get(), bytes}, channels);
   }
 
@@ -63,7 +63,7 @@ class WebpDecoder : public FormatDecoder {
       if (reader.position() + bytes > end) throw FileError("WebP data ends early");
       const uint64_t next = std::min(reader.position() + bytes + bytes % 2, end);
       if (frame_bytes_ > 0) {
-        if (type == "ANMF") return warn_of_animation();
+        if (type == "ANMF") return warn(kAnimationWarning);
       } else if (type == "VP8X") {
         const Bytes header = reader.take(kExtendedHeaderBytes);
         has_alpha_ = (header[0] & kAlphaFlag) != 0;
@@ -116,7 +116,6 @@ class WebpDecoder : public FormatDecoder {
   }
 
   const ByteSource& source_;
-  OpenCvDecode decode_ = nullptr;
   bool has_alpha_ = false;
   uint32_t canvas_width_ = 0;
   uint32_t canvas_height_ = 0;
@@ -127,6 +126,32 @@ class WebpDecoder : public FormatDecoder {
 bool is_webp(Bytes head, bool /*has_image_name*/) { return has_signature(head, "WEBPVP8", 8); }
 
 }  // namespace
+
+Size webp_size(Bytes file) {
+  int width = 0;
+  int height = 0;
+  if (WebPGetInfo(file.data(), file.size(), &width, &height) == 0) throw FileError("WebP data is damaged");
+  return {static_cast<uint32_t>(width), static_cast<uint32_t>(height)};
+}
+
+void decode_webp(Bytes file, Size size, uint32_t channels, uint8_t* into, const DecodeSettings& settings) {
+  if (webp_size(file) != size) throw FileError("WebP data is damaged: its headers disagree on the size");
+  const size_t row_bytes = size_t{size.width} * channels;
+  const std::unique_ptr<WebPIDecoder, decltype(&WebPIDelete)> decoder(
+      WebPINewRGB(channels == 4 ? MODE_RGBA : MODE_RGB, into, row_bytes * size.height,
+                  static_cast<int>(row_bytes)),
+      WebPIDelete);
+  if (!decoder) throw std::bad_alloc();
+  // A piece at a time, so that a signal is seen.
+  constexpr size_t kPieceBytes = size_t{1} << 20;
+  VP8StatusCode status = VP8_STATUS_SUSPENDED;
+  for (size_t given = 0; given < file.size() && status == VP8_STATUS_SUSPENDED;) {
+    settings.stop_if_cancelled();
+    given = std::min(given + kPieceBytes, file.size());
+    status = WebPIUpdate(decoder.get(), file.data(), given);
+  }
+  if (status != VP8_STATUS_OK) throw FileError("WebP data is damaged");
+}
 
 extern const Format kWebpFormat{"WebP", "webp", is_webp, open_as<WebpDecoder>};
 

@@ -1,4 +1,4 @@
-#include "codec/opencv/thumbnail.hpp"
+#include "api/thumbnails/module.hpp"
 
 #include <algorithm>
 #include <climits>

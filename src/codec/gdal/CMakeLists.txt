@@ -1,0 +1,2 @@
+find_package(pugixml REQUIRED)
+histo_codec_folder(pugixml::pugixml)

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "codec/format_decoder.hpp"
+#include "io/sidecars.hpp"
+
+namespace histo {
+
+// Adds what an image's .msk and .aux.xml files say to its marks or, if that is one value for all bands, makes
+// it the nodata value in `info`. Throws FileError for one that is damaged or does not fit the image.
+void apply_sidecars(const Sidecars& sidecars, FormatDecoder& image, const DecodeSettings& settings,
+                    ImageInfo& info, Marks& marks);
+
+}  // namespace histo

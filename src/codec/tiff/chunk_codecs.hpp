@@ -1,0 +1,21 @@
+#pragma once
+
+// The codings of a TIFF's chunks that histo decodes without libtiff.
+
+#include "codec/tiff/page.hpp"
+
+namespace histo {
+
+bool is_jpeg2000_coding(uint16_t compression);
+// Whether the page's chunks are images in a format of their own, which decode_chunk_image() reads. libtiff
+// lacks JPEG 2000, trusts a WebP's size, and in 4.5 cannot put NaN in the holes of a LERC of several bands.
+bool has_chunk_images(const TiffPage& page);
+
+// Fills `into` with the block's rows, in the host's byte order. Throws FileError.
+void decode_chunk_image(const TiffPage& page, const TiffPage::Block& block, Bytes chunk, uint8_t* into,
+                        const DecodeSettings& settings);
+
+// As inflate_whole(), for a Zstandard frame.
+std::optional<size_t> decompress_zstd(Bytes stream, std::span<uint8_t> into);
+
+}  // namespace histo

@@ -1,0 +1,61 @@
+#pragma once
+
+// Samples as C++ types.
+
+#include <bit>
+#include <cstring>
+#include <limits>
+
+#include "core/pixel_format.hpp"
+
+namespace histo {
+
+struct Half {
+  uint16_t bits;
+
+  explicit operator double() const {
+    const uint32_t magnitude = bits & 0x7FFFU;
+    if (magnitude >= 0x7C00) return std::numeric_limits<double>::quiet_NaN();  // as infinity, it is ignored
+    const double value = std::bit_cast<float>(magnitude << 13) * 0x1p112;
+    return bits != magnitude ? -value : value;
+  }
+};
+
+// From any alignment.
+template <typename Sample>
+Sample load_sample(const uint8_t* from) {
+  Sample sample{};
+  std::memcpy(&sample, from, sizeof sample);
+  return sample;
+}
+
+// Calls `visit` with a value of the type.
+template <typename Visit>
+void with_sample_type(SampleType type, Visit visit) {
+  switch (type) {
+    case SampleType::u8:
+      return visit(uint8_t{});
+    case SampleType::i8:
+      return visit(int8_t{});
+    case SampleType::u16:
+      return visit(uint16_t{});
+    case SampleType::i16:
+      return visit(int16_t{});
+    case SampleType::u32:
+      return visit(uint32_t{});
+    case SampleType::i32:
+      return visit(int32_t{});
+    case SampleType::u64:
+      return visit(uint64_t{});
+    case SampleType::i64:
+      return visit(int64_t{});
+    case SampleType::f16:
+      return visit(Half{});
+    case SampleType::f32:
+      return visit(float{});
+    case SampleType::f64:
+      return visit(double{});
+  }
+}
+
+}  // namespace histo

@@ -1,0 +1,113 @@
+#include "count/transform/validity.hpp"
+
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+
+#include "core/nodata.hpp"
+#include "count/samples.hpp"
+
+namespace histo {
+namespace {
+
+// Pixels and their flags stay in cache between the passes.
+constexpr size_t kPieceBytes = size_t{16} << 10;
+
+// Clears the flag of each pixel whose sample is not the value.
+template <typename Sample>
+void keep_matches(const uint8_t* samples, size_t step, long double value, std::span<uint8_t> matches) {
+  using Number = std::conditional_t<std::is_same_v<Sample, Half>, double, Sample>;
+  using Range = std::numeric_limits<Number>;
+  if (Range::is_integer &&
+      !(value >= Range::lowest() && value <= Range::max() && value == std::floor(value))) {
+    std::ranges::fill(matches, 0);
+    return;
+  }
+  const auto wanted = static_cast<Number>(value);
+  for (uint8_t& match : matches) {
+    const auto number = static_cast<Number>(load_sample<Sample>(samples));
+    if constexpr (Range::is_integer) {
+      match &= number == wanted;
+    } else {
+      match &= std::isnan(wanted) ? std::isnan(number) : matches_nodata(number, wanted);
+    }
+    samples += step;
+  }
+}
+
+void keep_matches(PixelFormat format, Bytes pixels, const SampleValue& sample, std::span<uint8_t> matches) {
+  with_sample_type(format.type, [&]<typename Sample>(Sample) {
+    keep_matches<Sample>(&pixels[sample.channel * sizeof(Sample)], format.pixel_bytes(), sample.value,
+                         matches);
+  });
+}
+
+}  // namespace
+
+void ValidityTransform::place(const Region& region) {
+  region_ = region;
+  cursor_ = RegionCursor(region);
+  next_.place(region);
+}
+
+void ValidityTransform::write(Bytes pixels, size_t pixel_bytes) {
+  const size_t most = std::max<size_t>(kPieceBytes / pixel_bytes, 1) * pixel_bytes;
+  for (size_t at = 0; at < pixels.size(); at += most) {
+    const Bytes piece = pixels.subspan(at, std::min(most, pixels.size() - at));
+    judge_values(piece);
+    if (!masks_.empty()) judge_places();
+    if (std::memchr(valid_.data(), 0, valid_.size()) == nullptr) {
+      next_.write(piece, pixel_bytes);
+    } else {
+      next_.write_masked(piece, valid_);
+    }
+  }
+}
+
+void ValidityTransform::repeat(Bytes pixel, uint64_t times, Bytes /*valid*/) {
+  judge_values(pixel);
+  if (std::ranges::any_of(masks_, [this](const auto& mask) { return mask->hides(region_); })) {
+    std::ranges::fill(valid_, 0);
+  } else if (!masks_.empty()) {
+    const std::span<uint8_t> room = reserve(pixel.size());
+    const uint64_t most = room.size() / pixel.size();
+    for (uint64_t i = 0; i < std::min(most, times); ++i) std::ranges::copy(pixel, &room[i * pixel.size()]);
+    for (uint64_t done = 0; done < times; done += most) commit(std::min(most, times - done) * pixel.size());
+    return;
+  }
+  next_.repeat(pixel, times, valid_);
+}
+
+void ValidityTransform::judge_values(Bytes pixels) {
+  const size_t count = pixels.size() / format_.pixel_bytes();
+  const size_t channels = format_.channels;
+  valid_.assign(count * channels, 1);
+  const auto clear_matches = [&](size_t channel) {
+    const uint8_t* matches = matches_.data();
+    uint8_t* valid = &valid_[channel];
+    for (size_t i = 0; i < count; ++i) valid[i * channels] &= matches[i] ^ 1;
+  };
+  for (const SampleValue& sample : values_.samples) {
+    matches_.assign(count, 1);
+    keep_matches(format_, pixels, sample, matches_);
+    clear_matches(sample.channel);
+  }
+  for (const PixelPattern& pattern : values_.pixels) {
+    matches_.assign(count, 1);
+    for (const SampleValue& sample : pattern) keep_matches(format_, pixels, sample, matches_);
+    if (std::memchr(matches_.data(), 1, count) == nullptr) continue;
+    for (size_t channel = 0; channel < channels; ++channel) clear_matches(channel);
+  }
+}
+
+void ValidityTransform::judge_places() {
+  for (std::span<uint8_t> valid = valid_; !valid.empty();) {
+    const Region run = cursor_.take(valid.size() / format_.channels);
+    const size_t samples = size_t{run.columns} * format_.channels;
+    for (const auto& mask : masks_) mask->apply(run, valid.first(samples));
+    valid = valid.subspan(samples);
+  }
+}
+
+}  // namespace histo

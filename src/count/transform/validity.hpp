@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "count/transform/transform.hpp"
+
+namespace histo {
+
+// Matched as a nodata value is.
+struct SampleValue {
+  uint32_t channel = 0;
+  long double value = 0;
+};
+
+// Stands for the pixels that have all of these values.
+using PixelPattern = std::vector<SampleValue>;
+
+// The values that mark samples as invalid.
+struct InvalidValues {
+  std::vector<SampleValue> samples;  // leave out the one sample
+  std::vector<PixelPattern> pixels;  // leave out every channel
+
+  bool empty() const { return samples.empty() && pixels.empty(); }
+};
+
+// Says which places of an image are invalid, for one thread. Methods throw FileError.
+class MaskReader {
+ public:
+  virtual ~MaskReader() = default;
+
+  // `valid` has a byte for each sample of a run in one row. Sets those of invalid samples to 0.
+  virtual void apply(const Region& run, std::span<uint8_t> valid) = 0;
+  // True if the whole region is known, without reading, to be invalid.
+  virtual bool hides(const Region& region) const = 0;
+};
+
+// Passes pixels on with a word on which of their samples count.
+class ValidityTransform : public Transform {
+ public:
+  ValidityTransform(PixelFormat format, const InvalidValues& values,
+                    std::vector<std::unique_ptr<MaskReader>> masks, PixelSink& next)
+      : Transform(format), values_(values), masks_(std::move(masks)), next_(next) {}
+
+  bool wants_places() const override { return !masks_.empty() || next_.wants_places(); }
+  void place(const Region& region) override;
+  void write(Bytes pixels, size_t pixel_bytes) override;
+  void repeat(Bytes pixel, uint64_t times, Bytes valid) override;
+
+ private:
+  void judge_values(Bytes pixels);
+  void judge_places();
+
+  const InvalidValues& values_;
+  std::vector<std::unique_ptr<MaskReader>> masks_;
+  PixelSink& next_;
+  Region region_;
+  RegionCursor cursor_;
+  std::vector<uint8_t> valid_;    // of each sample at hand
+  std::vector<uint8_t> matches_;  // of each pixel at hand
+};
+
+}  // namespace histo

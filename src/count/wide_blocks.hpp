@@ -1,0 +1,21 @@
+#pragma once
+
+// The arithmetic on a block of one channel's wide samples. It is vectorised for doubles.
+
+#include <span>
+
+#include "core/histogram.hpp"
+
+namespace histo {
+
+// Whether all are finite and none lies from `low` to `high`.
+bool all_finite_outside(std::span<const double> values, double low, double high);
+
+// Of finite values. Two passes over a block are cheap and do not cancel.
+Moments moments_of(std::span<const double> values);
+Moments moments_of(std::span<const long double> values);
+
+void write_sketch_keys(std::span<const double> values, uint32_t* keys);
+void write_sketch_keys(std::span<const long double> values, uint32_t* keys);
+
+}  // namespace histo
