@@ -115,9 +115,10 @@ void FileTable::prepare_select() {
 uint64_t FileTable::sum_of_entries(const std::function<void(const Entry&)>& visit) {
   uint64_t sum = 0;
   for (sql::Statement rows(database_, fmt::format("SELECT {} FROM files", entry_columns())); rows.step();) {
-    sum += term_in(rows);
+    const std::optional<Entry> entry = entry_in(rows);
+    sum += entry ? term_of(entry->id, entry->place, wide(rows, kChecksum)) : term_in(rows);
     // One that makes no sense has no path to be met by, so an update drops it.
-    visit(entry_in(rows).value_or(Entry{.id = rows.integer(kId)}));
+    visit(entry ? *entry : Entry{.id = rows.integer(kId)});
   }
   return sum;
 }
@@ -148,12 +149,12 @@ std::vector<int64_t> FileTable::ids_in_input_order() {
 }
 
 StoredFile FileTable::read(int64_t id) {
-  std::optional<StoredFile> file = read_if_whole(id);
-  if (!file) refuse_as_damaged();
+  std::optional<StoredFile> file = read_unverified(id);
+  if (!file || !is_whole(*file)) refuse_as_damaged();
   return std::move(*file);
 }
 
-std::optional<StoredFile> FileTable::read_if_whole(int64_t id) {
+std::optional<StoredFile> FileTable::read_unverified(int64_t id) {
   sql::Statement& row = select_->with(id);
   std::optional<StoredFile> file;
   if (const auto entry = row.step() ? entry_in(row) : std::nullopt) {
@@ -173,8 +174,7 @@ std::optional<StoredFile> FileTable::read_if_whole(int64_t id) {
             text(kMean),
             text(kStd),
             text(kCounts)};
-    file->checksum = checksum_of(*file);
-    if (checksum_ && file->checksum != wide(row, kChecksum)) file.reset();
+    file->checksum = checksum_ ? wide(row, kChecksum) : checksum_of(*file);
   }
   row.with();
   return file;
@@ -187,7 +187,7 @@ void FileTable::upgrade() {
   database_.execute(kToVersion2);
   sql::Statement set_checksum(database_, "UPDATE files SET checksum = ? WHERE id = ?");
   for (const int64_t id : ids) {
-    if (const auto file = read_if_whole(id)) set_checksum.run(file->checksum, id);
+    if (const auto file = read_unverified(id)) set_checksum.run(file->checksum, id);
   }
   checksum_ = 0;
   prepare_select();

@@ -45,9 +45,11 @@ class FileTable {
   std::vector<int64_t> ids_in_input_order();
   StoredFile read(int64_t id);
 
-  // These two take what is left, for an update that will replace the rest.
+  // Takes what is left of a damaged table, for an update that will replace the rest.
   void visit_remains(const std::function<void(const Entry&)>& visit);
-  std::optional<StoredFile> read_if_whole(int64_t id);
+  // Leaves the row's checksum to is_whole() or unpack(), which other threads can do meanwhile.
+  std::optional<StoredFile> read_unverified(int64_t id);
+  [[noreturn]] void refuse_as_damaged() const;
 
   // To the current version, if it is older. The next three do so by themselves.
   void upgrade();
@@ -75,7 +77,6 @@ class FileTable {
   void require_sound_pages();
   Writes& writes();
   uint64_t take_out_of_sum(int64_t id);
-  [[noreturn]] void refuse_as_damaged() const;
 
   sql::Database& database_;
   std::optional<uint64_t> checksum_;

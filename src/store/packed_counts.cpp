@@ -74,10 +74,9 @@ class Unpacker {
     uint64_t key = 0;
     uint64_t count = 0;
     const uint8_t* at = next_;  // a copy that can stay in a register
-    bool has_stray_mark = false;
     for (Bin& bin : bins) {
       uint64_t code = 0;
-      if (end_ - at >= 2 && at[0] != kGapMark && (at[0] & at[1] & 0x80) == 0) [[likely]] {
+      if (end_ - at >= 2 && (at[0] & 0x7F) != kGapMark && (at[0] & at[1] & 0x80) == 0) [[likely]] {
         const unsigned more = at[0] >> 7;
         code = (at[0] & 0x7F) | (at[1] << 7 & (0 - more));
         at += 1 + more;
@@ -86,15 +85,15 @@ class Unpacker {
         if (code = varint(); code == kGapMark) {
           key += static_cast<uint32_t>(varint());
           code = varint();
+          sound_ &= code != kGapMark;
         }
         at = next_;
       }
-      has_stray_mark |= code == kGapMark;
       count += unzigzag(code - 1);
       bin = {static_cast<uint32_t>(key++), count};
     }
     next_ = at;
-    sound_ &= key <= keys && !has_stray_mark;
+    sound_ &= key <= keys;
     return bins;
   }
 

@@ -46,7 +46,9 @@ void replay_records(Store& store, std::span<RecordSink* const> sinks, const std:
     if (next == ids.end()) control.stop();
     Token batch = std::make_shared<Batch>();
     for (size_t bytes = 0; next != ids.end() && bytes < kBatchBytes; ++next) {
-      bytes += sizeof(StoredFile) + batch->files.emplace_back(store.files().read(*next)).counts.size();
+      std::optional<StoredFile> file = store.files().read_unverified(*next);
+      if (!file) store.files().refuse_as_damaged();
+      bytes += sizeof(StoredFile) + batch->files.emplace_back(std::move(*file)).counts.size();
     }
     return batch;
   };
@@ -54,7 +56,7 @@ void replay_records(Store& store, std::span<RecordSink* const> sinks, const std:
     batch->records.reserve(batch->files.size());
     for (StoredFile& file : batch->files) {
       auto record = unpack(std::move(file));
-      if (!record) throw Error(store.name() + " is damaged: count into it again to mend it");
+      if (!record) store.files().refuse_as_damaged();
       batch->records.push_back(std::move(*record));
     }
     for (RecordSink* sink : sinks) batch->deliveries.push_back(sink->prepare(batch->records));

@@ -84,6 +84,7 @@ StoredFile pack(const FileRecord& record) {
 }
 
 std::optional<FileRecord> unpack(StoredFile file) {
+  if (!is_whole(file)) return std::nullopt;
   FileRecord record{.path = std::move(file.path),
                     .root_length = file.root_length,
                     .outcome = file.outcome,

@@ -33,9 +33,10 @@ struct StoredFile {
 
 // What `file.checksum` should be.
 uint64_t checksum_of(const StoredFile& file);
+inline bool is_whole(const StoredFile& file) { return checksum_of(file) == file.checksum; }
 
 StoredFile pack(const FileRecord& record);
-// Nothing if the counts are damaged.
+// Nothing if the file is damaged.
 std::optional<FileRecord> unpack(StoredFile file);
 
 }  // namespace histo

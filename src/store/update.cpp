@@ -96,7 +96,7 @@ bool StoreUpdate::holds(const Known& row, const FileRecord& record, const std::o
   if (!packed) return true;  // it was recalled from that row
   if (row.stamp != record.stamp.value_or(FileStamp{})) return false;
   const std::optional<StoredFile> held = writer_.fetch(row.id);
-  return held && held->checksum == packed->checksum;
+  return held && held->checksum == packed->checksum && is_whole(*held);
 }
 
 void StoreUpdate::add(const FileRecord& record, std::span<Known> known, std::optional<StoredFile> packed) {

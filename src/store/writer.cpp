@@ -58,7 +58,7 @@ std::optional<StoredFile> StoreWriter::fetch(int64_t id) {
     lock = std::unique_lock(store_mutex_, std::try_to_lock);
   }
   if (!lock) lock.lock();
-  return store_.files().read_if_whole(id);
+  return store_.files().read_unverified(id);
 }
 
 void StoreWriter::write_until_stopped() {

@@ -41,7 +41,7 @@ class StoreWriter {
   void send(StoreChanges changes);
   // Commits all, or throws.
   void finish();
-  // From any thread. Nothing if the row has gone or is damaged.
+  // From any thread. The row may be damaged.
   std::optional<StoredFile> fetch(int64_t id);
 
  private:
