@@ -7,7 +7,7 @@
 
 #include "api/state.hpp"
 #include "core/option_text.hpp"
-#include "store/packed_counts.hpp"
+#include "store/schema/packed_counts.hpp"
 
 namespace histo::detail {
 namespace {

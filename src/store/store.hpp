@@ -3,9 +3,9 @@
 #include <memory>
 #include <string>
 
-#include "store/file_table.hpp"
-#include "store/lock.hpp"
-#include "store/settings.hpp"
+#include "store/database/lock.hpp"
+#include "store/schema/file_table.hpp"
+#include "store/schema/settings.hpp"
 
 namespace histo {
 

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "store/packed_counts.hpp"
+#include "store/schema/packed_counts.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace histo;

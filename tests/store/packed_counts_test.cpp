@@ -1,4 +1,4 @@
-#include "store/packed_counts.hpp"
+#include "store/schema/packed_counts.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 #include "api/jobs/views.hpp"
 
 #include "render/chart/histogram.hpp"
-#include "store/lock.hpp"
+#include "store/database/lock.hpp"
 
 namespace histo {
 

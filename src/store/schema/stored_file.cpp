@@ -1,12 +1,12 @@
-#include "store/stored_file.hpp"
+#include "store/schema/stored_file.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "core/statistics.hpp"
 #include "io/json_writer.hpp"
-#include "store/checksum.hpp"
-#include "store/packed_counts.hpp"
+#include "store/schema/checksum.hpp"
+#include "store/schema/packed_counts.hpp"
 
 namespace histo {
 namespace {

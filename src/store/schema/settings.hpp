@@ -8,7 +8,7 @@
 
 #include "core/count_options.hpp"
 #include "core/run_options.hpp"
-#include "store/sqlite.hpp"
+#include "store/database/sqlite.hpp"
 
 namespace histo {
 

@@ -1,4 +1,4 @@
-#include "store/lock.hpp"
+#include "store/database/lock.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "store/sqlite.hpp"
-#include "store/stored_file.hpp"
+#include "store/database/sqlite.hpp"
+#include "store/schema/stored_file.hpp"
 
 namespace histo {
 

@@ -1,4 +1,4 @@
-#include "store/file_table.hpp"
+#include "store/schema/file_table.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "core/error.hpp"
-#include "store/checksum.hpp"
+#include "store/schema/checksum.hpp"
 
 namespace histo {
 namespace {

@@ -1,4 +1,4 @@
-#include "store/settings.hpp"
+#include "store/schema/settings.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -10,7 +10,7 @@
 #include "core/error.hpp"
 #include "core/option_text.hpp"
 #include "core/option_values.hpp"
-#include "store/checksum.hpp"
+#include "store/schema/checksum.hpp"
 
 namespace histo {
 namespace {
