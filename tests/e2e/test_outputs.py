@@ -100,3 +100,10 @@ def test_skipped_files_are_told_by_kind_on_every_route(histo, save, tmp_path):
     ):
         done = histo.run(*command, "--json")
         assert (json.loads(done.stdout)["skipped_kinds"], done.stderr) == (kinds, said)
+
+
+@pytest.mark.parametrize("command", [[], ["compare", "a.png"], ["audit"], ["report", "-o", "x.html"]])
+def test_why_cuda_did_not_start_is_said_once(histo, save, command):
+    save("a.png")
+    done = histo.run(*command, "a.png", "--mode=bulk", env=os.environ | {"CUDA_VISIBLE_DEVICES": ""})
+    assert done.stderr.count("CUDA did not start: ") == 1
