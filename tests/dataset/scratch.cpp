@@ -16,7 +16,9 @@ std::string written(const std::string& name, const Files& files, const std::stri
   if (raw) {
     archive_write_set_format_raw(writer);
   } else {
-    archive_write_set_format_by_name(writer, name.ends_with(".zip") ? "zip" : "paxr");
+    archive_write_set_format_by_name(writer, name.ends_with(".zip")      ? "zip"
+                                             : name.ends_with(".gnutar") ? "gnutar"
+                                                                         : "paxr");
   }
   for (const auto& [ending, filter] : std::map<std::string, std::string>{
            {".gz", "gzip"}, {".bz2", "bzip2"}, {".xz", "xz"}, {".zst", "zstd"}, {".lz4", "lz4"}}) {

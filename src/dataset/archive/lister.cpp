@@ -14,6 +14,7 @@ namespace {
 
 // What an entry is charged besides its bytes, which bounds the lead to 16,384 entries.
 constexpr uint64_t kEntryBytes = 1024;
+constexpr uint64_t kBytesWorthAWakeUp = 64 * kEntryBytes;
 
 class ArchiveLister : public Lister {
  public:
@@ -71,9 +72,10 @@ class ArchiveLister : public Lister {
   // A member larger than the lead is read only on demand, so that several archives never hold one each.
   std::unique_lock<std::mutex> wait_for_room(uint64_t bytes) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] {
-      return abandoned_ || ready_bytes_ + bytes <= kLeadBytes || (caller_waits_ && ready_.empty());
-    });
+    while (!abandoned_ && ready_bytes_ + bytes > kLeadBytes && !(caller_waits_ && ready_.empty())) {
+      changed_.notify_all();
+      changed_.wait(lock);
+    }
     if (abandoned_) throw Cancelled();
     return lock;
   }
@@ -82,7 +84,7 @@ class ArchiveLister : public Lister {
     const auto lock = wait_for_room(0);
     ready_bytes_ += kEntryBytes + input.held_bytes();
     ready_.push_back(std::move(input));
-    if (caller_waits_) changed_.notify_all();
+    if (caller_waits_ && ready_bytes_ >= kBytesWorthAWakeUp) changed_.notify_all();
   }
 
   std::deque<Input> taken_;  // the caller's own, so that it locks once for many entries

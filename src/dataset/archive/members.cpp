@@ -4,8 +4,9 @@
 
 #include "dataset/archive/compression/two_passes.hpp"
 #include "dataset/archive/entries.hpp"
-#include "dataset/archive/plain_tar.hpp"
+#include "dataset/archive/link_index.hpp"
 #include "dataset/archive/sidecar_spool.hpp"
+#include "dataset/archive/tar_skim.hpp"
 #include "dataset/archive/unpacked.hpp"
 #include "dataset/companions.hpp"
 #include "io/cores.hpp"
@@ -46,9 +47,8 @@ class MemberReader {
 
   void run() {
     if (archive_.signature == Signature::zip) return read_uncompressed(Format::zip);
-    if (archive_.signature == Signature::tar || archive_.signature == Signature::none) {
-      return read_uncompressed(Format::plain_tar);
-    }
+    if (archive_.signature == Signature::tar || archive_.signature == Signature::none)
+      return read_plain_tar();
     try {
       read_compressed(kUsualWindowBytes);
     } catch (const WindowTooLarge&) {
@@ -59,15 +59,27 @@ class MemberReader {
   }
 
  private:
-  void read_uncompressed(Format format) {
+  void read_plain_tar() {
+    bool has_sidecars = false;
+    const auto look_at = [&](const MemberHeader& header) {
+      ++position_;
+      has_sidecars = has_sidecars || is_sidecar_name(header.name);
+    };
+    const Skim skim = skim_tar(*file_, look_at, stop_);
+    outlet_.expect(position_ / archive_.shard.count);
+    if (skim != Skim::exact) return read_uncompressed(Format::plain_tar, has_sidecars || skim == Skim::lost);
+    position_ = 0;
+    if (has_sidecars) skim_tar(*file_, std::bind_front(&MemberReader::keep_if_sidecar, this), stop_);
+    position_ = 0;
+    if (skim_tar(*file_, std::bind_front(&MemberReader::give, this), stop_) != Skim::exact) {
+      throw FileError("it changed while it was read");
+    }
+  }
+
+  void read_uncompressed(Format format, bool needs_survey = true) {
     FileCursor first(*file_);
     FileCursor second(*file_);
-    const auto members = format == Format::zip ? std::nullopt : count_if_without_sidecars(*file_, stop_);
-    if (members) {
-      outlet_.expect(*members / archive_.shard.count);
-    } else {
-      survey(first, format, [](Input&) {});
-    }
+    if (needs_survey) survey(first, format, [](Input&) {});
     give_members(second, format);
   }
 
@@ -89,11 +101,8 @@ class MemberReader {
       MemberSequence sequence(stream, format, stop_);
       sequence_ = &sequence;
       while (const auto header = sequence.next()) {
-        ++position_;
-        if (header->type != Type::folder && is_sidecar_name(header->name)) {
-          Input& sidecar = entries_.add_sidecar(header->name);
-          attach_bytes(*header, sidecar);
-          after_sidecar(sidecar);
+        if (Input* sidecar = keep_if_sidecar(*header)) {
+          after_sidecar(*sidecar);
         } else if (!header->size) {
           measure_member();
         }
@@ -104,6 +113,14 @@ class MemberReader {
       // The second pass reports it when it gets there.
     }
     outlet_.expect(position_ / archive_.shard.count);
+  }
+
+  Input* keep_if_sidecar(const MemberHeader& header) {
+    ++position_;
+    if (header.type == Type::folder || !is_sidecar_name(header.name)) return nullptr;
+    Input& sidecar = entries_.add_sidecar(header.name);
+    attach_bytes(header, sidecar);
+    return &sidecar;
   }
 
   void measure_member() {
@@ -118,15 +135,16 @@ class MemberReader {
     position_ = 0;
     MemberSequence sequence(stream, format, stop_);
     sequence_ = &sequence;
-    while (const auto header = sequence.next()) {
-      ++position_;
-      std::optional<Input> entry = entries_.entry_for(header->name, header->type == Type::folder);
-      if (!entry) continue;
-      if (header->type != Type::other && !ArchiveEntries::is_passed_over(header->name)) {
-        attach_bytes(*header, *entry);
-      }
-      outlet_.put(std::move(*entry));
-    }
+    while (const auto header = sequence.next()) give(*header);
+  }
+
+  void give(const MemberHeader& header) {
+    ++position_;
+    std::optional<Input> entry = entries_.entry_for(header.name, header.type == Type::folder);
+    if (!entry) return;
+    if (header.type != Type::other && !ArchiveEntries::is_passed_over(header.name))
+      attach_bytes(header, *entry);
+    outlet_.put(std::move(*entry));
   }
 
   void attach_bytes(const MemberHeader& header, Input& entry) {
