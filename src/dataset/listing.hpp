@@ -7,7 +7,6 @@
 #include "core/error.hpp"
 #include "dataset/archive/member_memory.hpp"
 #include "dataset/lister.hpp"
-#include "dataset/names.hpp"
 
 namespace histo {
 
@@ -15,7 +14,7 @@ namespace histo {
 class Listing {
  public:
   Listing(const InputSpec& spec, const Limits& limits, const std::atomic<bool>* cancel)
-      : has_image_name_(spec.has_image_name != nullptr ? spec.has_image_name : has_image_extension),
+      : has_image_name_(spec.has_image_name),
         may_be_image_(spec.may_be_image),
         cancel_(cancel),
         // Below this a member is no burden, and the decoder's own check gives the better reason.

@@ -25,11 +25,6 @@ bool is_hidden(std::string_view name) {
   return (name.starts_with('.') && name != "." && name != "..") || name == "__MACOSX";
 }
 
-bool has_image_extension(std::string_view path) {
-  return ends_with_any(path, {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif", ".jp2",
-                              ".pbm", ".pgm", ".ppm", ".pnm"});
-}
-
 bool has_archive_extension(std::string_view path) {
   return ends_with_any(path,
                        {".tar", ".zip", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst", ".tar.lz4"});

@@ -12,7 +12,6 @@ std::string_view base_name(std::string_view path);
 bool ends_with_any(std::string_view path, std::initializer_list<std::string_view> endings);
 // For one part of a path.
 bool is_hidden(std::string_view name);
-bool has_image_extension(std::string_view path);
 bool has_archive_extension(std::string_view path);
 
 // Whether `path` is one of `files`, which need not exist.

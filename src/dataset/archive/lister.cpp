@@ -8,6 +8,7 @@
 
 #include "core/error.hpp"
 #include "dataset/archive/zip/lister.hpp"
+#include "dataset/names.hpp"
 
 namespace histo {
 namespace {

@@ -9,6 +9,7 @@
 #include "dataset/archive/tar_skim.hpp"
 #include "dataset/archive/unpacked.hpp"
 #include "dataset/companions.hpp"
+#include "dataset/names.hpp"
 #include "io/cores.hpp"
 
 namespace histo {

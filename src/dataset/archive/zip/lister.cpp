@@ -7,6 +7,7 @@
 #include "dataset/archive/lister.hpp"
 #include "dataset/archive/zip/member.hpp"
 #include "dataset/companions.hpp"
+#include "dataset/names.hpp"
 
 namespace histo::zip {
 namespace {
