@@ -1,10 +1,10 @@
 // Counts 8-bit samples on the CPU.
 
 #include <algorithm>
-#include <cstring>
 #include <vector>
 
 #include "count/image_tables.hpp"
+#include "count/samples.hpp"
 
 namespace histo {
 namespace {
@@ -38,7 +38,7 @@ constexpr size_t kBlockBytes = 24;
 constexpr size_t kStretchBytes = 256 * kBlockBytes;
 
 bool repeats_block_before(const uint8_t* block) {
-  return std::memcmp(block, block - kBlockBytes, kBlockBytes) == 0;
+  return are_same_words<kBlockBytes>(block, block - kBlockBytes);
 }
 
 // Judges a stretch by four of its blocks.
@@ -58,6 +58,11 @@ void count_runs(Bytes stretch, uint32_t* __restrict counters) {
     const uint8_t* __restrict first = block;
     uint32_t length = 1;
     for (block += kBlockBytes; block != end && repeats_block_before(block); block += kBlockBytes) ++length;
+    if (kLanes == 8 && are_same_words<16>(first, first + kLanes)) {
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kLanes; ++i) (counters + i * kLanePitch)[first[i]] += 3 * length;
+      continue;
+    }
 #pragma GCC unroll 24
     for (size_t i = 0; i < kBlockBytes; ++i) (counters + i % kLanes * kLanePitch)[first[i]] += length;
   }

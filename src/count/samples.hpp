@@ -29,6 +29,16 @@ Sample load_sample(const uint8_t* from) {
   return sample;
 }
 
+// The compiler leaves a memcmp() of this size as a call.
+template <size_t kBytes>
+bool are_same_words(const uint8_t* a, const uint8_t* b) {
+  static_assert(kBytes % sizeof(uint64_t) == 0);
+  uint64_t difference = 0;
+  for (size_t i = 0; i < kBytes; i += sizeof difference)
+    difference |= load_sample<uint64_t>(a + i) ^ load_sample<uint64_t>(b + i);
+  return difference == 0;
+}
+
 // Calls `visit` with a value of the type.
 template <typename Visit>
 void with_sample_type(SampleType type, Visit visit) {

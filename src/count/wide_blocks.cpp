@@ -4,12 +4,7 @@
 #include <array>
 #include <cmath>
 
-// AVX2 brings no fused multiply-add, so both versions round alike. ThreadSanitizer cannot start with either.
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define HISTO_ALSO_FOR_AVX2 [[gnu::target_clones("avx2", "default"), gnu::flatten]]
-#else
-#define HISTO_ALSO_FOR_AVX2
-#endif
+#include "count/avx2.hpp"
 
 namespace histo {
 namespace {
@@ -87,7 +82,7 @@ HISTO_ALSO_FOR_AVX2 bool all_finite_outside(std::span<const double> values, doub
   return faults == 0;
 }
 
-Moments moments_of(std::span<const double> values) {
+HISTO_ALSO_FOR_AVX2 Moments moments_of(std::span<const double> values) {
   const size_t spare = values.size() % kStride;
   Moments moments = moments_one_by_one(values.last(spare));
   if (spare < values.size()) moments.merge(moments_in_chains(values.first(values.size() - spare)));

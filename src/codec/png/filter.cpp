@@ -5,6 +5,8 @@
 #include <cstring>
 
 #include "core/error.hpp"
+#include "count/avx2.hpp"
+#include "count/samples.hpp"
 
 namespace histo {
 namespace {
@@ -52,11 +54,13 @@ size_t fill_run(uint8_t* row, const uint8_t* above, size_t from, size_t bytes) {
   constexpr size_t kStep = kRunPixels * kPixelBytes;
   static constexpr std::array<uint8_t, kStep> kZeros{};
   const auto is_zero = [&](size_t at) {
-    return at + kStep <= bytes && std::memcmp(row + at, kZeros.data(), kStep) == 0;
+    return at + kStep <= bytes && are_same_words<kStep>(row + at, kZeros.data());
   };
   if (!is_zero(from)) return from;
   const uint8_t* left = row + from - kPixelBytes;
-  if (kFilter == kPaeth && std::memcmp(left, above + from - kPixelBytes, kPixelBytes) == 0) {
+  bool is_corner = true;
+  for (size_t i = 0; i < kPixelBytes; ++i) is_corner &= left[i] == above[from - kPixelBytes + i];
+  if (kFilter == kPaeth && is_corner) {
     for (; is_zero(from); from += kStep) std::memcpy(row + from, above + from, kStep);
     return from;
   }
@@ -64,7 +68,7 @@ size_t fill_run(uint8_t* row, const uint8_t* above, size_t from, size_t bytes) {
   for (size_t i = 0; i < kStep; ++i) run[i] = left[i % kPixelBytes];
   for (; is_zero(from); from += kStep) {
     // Paeth takes the left pixel while the row above is flat.
-    if (kFilter == kPaeth && std::memcmp(above + from, above + from - kPixelBytes, kStep) != 0) break;
+    if (kFilter == kPaeth && !are_same_words<kStep>(above + from, above + from - kPixelBytes)) break;
     std::memcpy(row + from, run.data(), kStep);
   }
   return from;
@@ -85,7 +89,8 @@ void add_predictions(uint8_t* row, const uint8_t* above, size_t bytes) {
 }
 
 template <Filter kFilter>
-void add_predictions(uint8_t* row, const uint8_t* above, size_t bytes, size_t pixel_bytes) {
+HISTO_ALSO_FOR_AVX2 void add_predictions(uint8_t* row, const uint8_t* above, size_t bytes,
+                                         size_t pixel_bytes) {
   switch (pixel_bytes) {
     case 1:
       return add_predictions<kFilter, 1>(row, above, bytes);

@@ -194,9 +194,8 @@ bool TiffPage::holds_stack(uint64_t count, uint64_t file_bytes) const {
 }
 
 bool TiffPage::starts_stack(uint64_t file_bytes) const {
-  constexpr uint64_t kMostPadding = 16;
-  const uint64_t start = extents[0].offset;
-  return is_one_run() && directory < start && file_bytes > start + row_bytes * height + kMostPadding;
+  const uint64_t end = extents[0].offset + row_bytes * height;
+  return is_one_run() && directory < extents[0].offset && file_bytes > end + end % 2;
 }
 
 void TiffPage::repeat(uint64_t count) {

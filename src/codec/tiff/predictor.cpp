@@ -1,31 +1,100 @@
 #include "codec/tiff/predictor.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
+#include <utility>
 
 #include "codec/rows/stored_pixels.hpp"
+#include "count/avx2.hpp"
 
 namespace histo {
 namespace {
 
-// With the channels known, the running sums stay in registers.
-template <size_t kChannels, typename Sample>
-void accumulate(Sample* samples, size_t count) {
-  std::array<Sample, kChannels> sums{};
-  for (size_t i = 0; i < count; i += kChannels) {
-#pragma GCC unroll 4
-    for (size_t c = 0; c < kChannels; ++c) samples[i + c] = sums[c] += samples[i + c];
+constexpr size_t kVectorBytes = 16;
+using ByteVector = uint8_t __attribute__((vector_size(kVectorBytes)));
+constexpr auto kLanes = std::make_index_sequence<kVectorBytes>();
+
+template <size_t kBytes, size_t... kLane>
+ByteVector shifted_up(ByteVector bytes, std::index_sequence<kLane...> /*lanes*/) {
+  return __builtin_shufflevector(ByteVector{}, bytes, (kVectorBytes - kBytes + kLane)...);
+}
+
+template <size_t kBytes, size_t... kLane>
+ByteVector last_pixel(ByteVector bytes, std::index_sequence<kLane...> /*lanes*/) {
+  return __builtin_shufflevector(bytes, bytes, (kVectorBytes - kBytes + kLane % kBytes)...);
+}
+
+// The sums of the pixels up to each one, in doubling steps.
+template <size_t kShift, typename Vector>
+Vector running_sums(Vector pixels) {
+  if constexpr (kShift >= kVectorBytes) {
+    return pixels;
+  } else {
+    return running_sums<2 * kShift>(
+        pixels + std::bit_cast<Vector>(shifted_up<kShift>(std::bit_cast<ByteVector>(pixels), kLanes)));
   }
 }
 
 template <typename Sample>
-void accumulate(std::span<uint8_t> row, size_t channels) {
+struct VectorOf {
+  typedef Sample Type
+      __attribute__((vector_size(kVectorBytes)));  // NOLINT(modernize-use-using): g++ needs it
+};
+
+// Each returns the number of samples that it has done.
+template <size_t kChannels, typename Sample>
+size_t accumulate_in_vectors(Sample* samples, size_t count) {
+  using Vector = typename VectorOf<Sample>::Type;
+  constexpr size_t kPixelBytes = kChannels * sizeof(Sample);
+  constexpr size_t kStep = kVectorBytes / sizeof(Sample);
+  size_t done = 0;
+  if constexpr (kPixelBytes <= kVectorBytes) {
+    for (Vector before{}; done + kStep <= count; done += kStep) {
+      Vector pixels;
+      std::memcpy(&pixels, samples + done, sizeof pixels);
+      const Vector sums = running_sums<kPixelBytes>(pixels);
+      pixels = sums + before;
+      before += std::bit_cast<Vector>(last_pixel<kPixelBytes>(std::bit_cast<ByteVector>(sums), kLanes));
+      std::memcpy(samples + done, &pixels, sizeof pixels);
+    }
+  }
+  return done;
+}
+
+template <typename Sample>
+size_t accumulate_triples(Sample* samples, size_t count) {
+  std::array<Sample, 3> sums{};
+  for (size_t i = 0; i < count; i += sums.size()) {
+#pragma GCC unroll 3
+    for (size_t c = 0; c < 3; ++c) samples[i + c] = sums[c] += samples[i + c];
+  }
+  return count;
+}
+
+template <typename Sample>
+HISTO_ALSO_FOR_AVX2 void accumulate(std::span<uint8_t> row, size_t channels) {
   auto* samples = reinterpret_cast<Sample*>(row.data());
   const size_t count = row.size() / sizeof(Sample);
-  if (channels == 1) return accumulate<1>(samples, count);
-  if (channels == 3) return accumulate<3>(samples, count);
-  if (channels == 4) return accumulate<4>(samples, count);
-  for (size_t i = channels; i < count; ++i) samples[i] += samples[i - channels];
+  size_t done = 0;
+  if (channels == 1) done = accumulate_in_vectors<1>(samples, count);
+  if (channels == 2) done = accumulate_in_vectors<2>(samples, count);
+  if (channels == 3) done = accumulate_triples(samples, count);
+  if (channels == 4) done = accumulate_in_vectors<4>(samples, count);
+  for (size_t i = std::max(done, channels); i < count; ++i) samples[i] += samples[i - channels];
+}
+
+// With the size known, this is vectorised.
+template <size_t kSampleBytes>
+void interleave_bytes(const uint8_t* __restrict planes, size_t count, uint8_t* __restrict into) {
+  for (size_t i = 0; i < count; ++i) {
+#pragma GCC unroll 8
+    for (size_t byte = 0; byte < kSampleBytes; ++byte) {
+      const size_t plane = std::endian::native == std::endian::little ? kSampleBytes - 1 - byte : byte;
+      into[i * kSampleBytes + byte] = planes[plane * count + i];
+    }
+  }
 }
 
 }  // namespace
@@ -44,13 +113,9 @@ void undo_float_predictor(std::span<uint8_t> row, size_t sample_bytes, size_t ch
                           std::vector<uint8_t>& scratch) {
   scratch.assign(row.begin(), row.end());
   accumulate<uint8_t>(scratch, channels);
-  const size_t count = row.size() / sample_bytes;
-  for (size_t byte = 0; byte < sample_bytes; ++byte) {
-    const uint8_t* from = scratch.data() + byte * count;
-    uint8_t* into =
-        row.data() + (std::endian::native == std::endian::little ? sample_bytes - 1 - byte : byte);
-    for (size_t i = 0; i < count; ++i) into[i * sample_bytes] = from[i];
-  }
+  const auto interleave_wide = sample_bytes == 4 ? interleave_bytes<4> : interleave_bytes<8>;
+  (sample_bytes == 2 ? interleave_bytes<2> : interleave_wide)(scratch.data(), row.size() / sample_bytes,
+                                                              row.data());
 }
 
 }  // namespace histo
