@@ -5,6 +5,7 @@
 #include "codec/format.hpp"
 #include "core/count_options.hpp"
 #include "device/gpu_plan.hpp"
+#include "device/table_shape.hpp"
 
 namespace histo {
 
@@ -19,10 +20,20 @@ class GpuDecoder {
   uint64_t whole_file_bytes;
 };
 
-// Whether the CPU's decoder would surely not refuse such an image as past a limit.
-inline bool is_well_within(const Limits& limits, const ImageInfo& image, uint32_t bands, double memory) {
-  return uint64_t{image.width} * image.height <= limits.pixels && bands <= limits.bands &&
-         2 * memory <= static_cast<double>(limits.image_memory);
+// Whether the CPU's decoder would surely not refuse the image as past a limit, if it needs this much beside
+// its counters. Near a limit, only that decoder can judge.
+inline bool is_well_within(const Limits& limits, const ImageInfo& image, uint64_t memory) {
+  constexpr uint32_t kMostConvertedBands = 3;
+  const uint64_t counters =
+      TableShape{image.format}.counters() * (image.format.channels == 1 ? kMostConvertedBands : 1);
+  return uint64_t{image.width} * image.height <= limits.pixels &&
+         std::max(image.format.channels, kMostConvertedBands) <= limits.bands &&
+         memory + counters * sizeof(uint64_t) <= limits.image_memory / 2;
+}
+
+inline bool is_well_within(const Limits& limits, const ImageInfo& image, uint32_t /*bands*/,
+                           uint64_t memory) {
+  return is_well_within(limits, image, memory);
 }
 
 }  // namespace histo

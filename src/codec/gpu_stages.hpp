@@ -3,6 +3,8 @@
 // The stages of every GPU decoder, for whoever supplies the teams.
 
 #include "codec/jpeg/gpu/stages.hpp"
+#include "codec/png/gpu/stages.hpp"
+#include "codec/tiff/gpu/stages.hpp"
 #include "device/job_list.hpp"
 
 namespace histo {
@@ -20,6 +22,8 @@ void for_each_stage_of(const Workload& workload, const Runner& runner) {
 template <typename Runner>
 void for_each_stage(const Workload& workload, const Runner& runner) {
   for_each_stage_of<jpeg::Stages>(workload, runner);
+  for_each_stage_of<png::Stages>(workload, runner);
+  for_each_stage_of<tiff::Stages>(workload, runner);
 }
 
 }  // namespace histo

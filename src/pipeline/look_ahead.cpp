@@ -24,6 +24,7 @@ LookAhead::~LookAhead() {
     stopping_ = true;
   }
   has_room_.notify_one();
+  lister_->abandon();
   thread_.join();
 }
 

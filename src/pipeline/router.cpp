@@ -5,8 +5,6 @@
 namespace histo {
 namespace {
 
-// Starting and stopping CUDA takes a good part of this, and a run cannot end while it starts.
-constexpr double kSecondsWorthAGpu = 1.0;
 constexpr uint64_t kCpuWholeFileBytes = uint64_t{4} << 20;
 // What a core does in a second: copying into a slot, and at best decoding compressed data.
 constexpr double kStagedBytesASecond = 5e9;
@@ -17,25 +15,22 @@ constexpr double kSecondsForEachTrial = 5e-3;
 }  // namespace
 
 Router::Router(Gpus& gpus, const Codecs& codecs, const CountOptions& counting, const RunOptions& run,
-               unsigned threads, bool may_pool)
+               unsigned threads, bool may_pool, double seconds_worth_a_gpu)
     : gpus_(gpus),
       codecs_(codecs),
       counting_(counting),
       gpu_may_decode_(run.decode != DecodeChoice::cpu),
       threads_(threads),
       may_pool_(may_pool),
+      seconds_worth_a_gpu_(seconds_worth_a_gpu),
       is_undecided_(gpus.are_optional() && gpu_may_decode_) {}
 
-void Router::start_gpus_if(double seconds_saved) {
-  if (seconds_saved / threads_ < kSecondsWorthAGpu) return;
-  is_undecided_ = false;
-  gpus_.start();
-}
-
 Router::JobRoute Router::next_job(const LookAhead::Status& listing) {
-  if (const uint64_t loaded = files_loaded_; is_undecided_ && loaded != 0) {
-    start_gpus_if(seconds_saved_ / static_cast<double>(loaded) *
-                  static_cast<double>(listing.waiting + listing.to_come));
+  const auto files_left = static_cast<double>(listing.waiting + listing.to_come);
+  if (is_undecided_ && files_loaded_ != 0 &&
+      is_worth_a_gpu(seconds_saved_ / static_cast<double>(files_loaded_) * files_left)) {
+    is_undecided_ = false;
+    gpus_.start();
   }
   Ring* ring = gpus_.least_busy_ring();
   const size_t files = ring != nullptr ? gpu_pace_.files_in_next_job(ring->settings().slot_bytes)
@@ -66,7 +61,7 @@ std::unique_ptr<GpuPlan> Router::plan_for(const ImageFile& file) const {
 
 Ring* Router::ring_for_huge(const ImageFile& file) {
   const double seconds = static_cast<double>(file.source.size()) / kDecodedBytesASecond;
-  if (!gpus_.are_optional() || seconds / threads_ < kSecondsWorthAGpu) return nullptr;
+  if (!gpus_.are_optional() || !is_worth_a_gpu(seconds)) return nullptr;
   const std::unique_ptr<GpuPlan> plan = plan_for(file);
   // Without scratch memory there is nothing to decode.
   if (!plan || plan->parts.front().scratch_bytes == 0) return nullptr;

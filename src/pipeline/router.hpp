@@ -39,8 +39,9 @@ class Router {
   };
 
   Router(Gpus& gpus, const Codecs& codecs, const CountOptions& counting, const RunOptions& run,
-         unsigned threads, bool may_pool);
+         unsigned threads, bool may_pool, double seconds_worth_a_gpu);
 
+  bool is_undecided() const { return is_undecided_; }
   JobRoute next_job(const LookAhead::Status& listing);
   void note_job(const JobRoute& route, double seconds, uint64_t bytes_staged);
 
@@ -56,7 +57,9 @@ class Router {
 
  private:
   std::unique_ptr<GpuPlan> plan_for(const ImageFile& file) const;
-  void start_gpus_if(double seconds_saved);
+  bool is_worth_a_gpu(double thread_seconds) const {
+    return thread_seconds / threads_ >= seconds_worth_a_gpu_;
+  }
 
   Gpus& gpus_;
   const Codecs& codecs_;
@@ -64,6 +67,7 @@ class Router {
   const bool gpu_may_decode_;
   const unsigned threads_;
   const bool may_pool_;
+  const double seconds_worth_a_gpu_;
   Pace cpu_pace_;
   Pace gpu_pace_;
   std::atomic<unsigned> helpers_ = 0;

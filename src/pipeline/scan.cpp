@@ -65,8 +65,16 @@ struct Job {
   }
 };
 
-InputSpec with_image_names(InputSpec inputs) {
+// One that is refused by name or by its first bytes is refused in the same words from those alone.
+bool may_be_image(Bytes head, std::string_view path) try {
+  return sniff(head.first(std::min(head.size(), kSniffBytes)), path).is_image();
+} catch (const FileError&) {
+  return false;
+}
+
+InputSpec with_formats(InputSpec inputs) {
   inputs.has_image_name = has_image_name;
+  inputs.may_be_image = may_be_image;
   return inputs;
 }
 
@@ -77,7 +85,7 @@ class Scan {
  public:
   Scan(const ScanRequest& request, const DeviceFactory& factory)
       : request_(request),
-        inputs_(list_inputs(with_image_names(request.inputs), request.run.limits, request.cancel),
+        inputs_(list_inputs(with_formats(request.inputs), request.run.limits, request.cancel),
                 request.timeline),
         context_(request, factory),
         tally_(request.counting) {}
@@ -87,6 +95,8 @@ class Scan {
     context_.workers.drain(tally_.totals());
     context_.gpus.drain(request_.counting, tally_.totals());
     Result result = tally_.result();
+    // A format may have had a pool on a device, though all of its files failed.
+    std::erase_if(result.groups, [](const Group& group) { return group.images == 0; });
     context_.gpus.describe(context_.cpu_has_counted, result.run);
     result.run.seconds = seconds_since(start_);
     return result;

@@ -33,6 +33,9 @@ struct ScanRequest {
   std::function<void(const Progress&)> on_progress;
   // Once it is true, scan() soon throws Cancelled.
   const std::atomic<bool>* cancel = nullptr;
+  // An optional GPU is started if it would save this much. Starting and stopping CUDA takes a good part of
+  // it, and a run cannot end while it starts.
+  double seconds_worth_a_gpu = 1;
 };
 
 // Counts a dataset. Bad files are part of the result; any other fault throws Error.

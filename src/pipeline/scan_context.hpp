@@ -16,7 +16,8 @@ struct ScanContext {
         codecs(request.counting, request.run.limits, request.cancel),
         workers(request.run.threads, request.counting, request.cancel),
         gpus(request.run, workers.threads(), std::move(factory), request.timeline),
-        router(gpus, codecs, request.counting, request.run, workers.threads(), may_pool) {}
+        router(gpus, codecs, request.counting, request.run, workers.threads(), may_pool,
+               request.seconds_worth_a_gpu) {}
 
   void stop_if_cancelled() const;
 

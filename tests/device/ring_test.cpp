@@ -1,8 +1,12 @@
 #include <gtest/gtest.h>
 
+#include "codec/formats.hpp"
+#include "codec/gpu_decoder.hpp"
 #include "core/error.hpp"
 #include "device/staging_counter.hpp"
+#include "tests/support/decoders.hpp"
 #include "tests/support/fake_device.hpp"
+#include "tests/support/jpeg_maker.hpp"
 
 namespace histo::test {
 namespace {
@@ -67,6 +71,26 @@ TEST_F(RingTest, AnImageWithTheWrongNumberOfPixelsStaysOutOfThePool) {
   Totals totals;
   ring_.drain({}, totals);
   EXPECT_EQ(totals.groups().at(0).channels.at(0).histogram, (Histogram{{3, kPixels}}));
+}
+
+TEST_F(RingTest, GathersFilesWhileTheDeviceIsBusy) {
+  controls_->looks_for_a_batch = 1000;
+  const File file = make_jpeg({});
+  const MemorySource source(file);
+  const auto plan = sniff(file, "").format->gpu->plan(source, {}, {});
+  std::vector<std::shared_ptr<Receipt>> receipts;
+  std::vector<Ring::Ticket> tickets;
+  while (tickets.size() < 10) {
+    receipts.push_back(counter_.add_part(*plan, 0, false));
+    tickets.push_back(counter_.flush().at(0));
+  }
+  EXPECT_EQ(controls_->batches, 1);  // the first, for the idle device
+  std::ranges::for_each(tickets, Ring::await);
+
+  EXPECT_EQ(controls_->batches, 2);
+  EXPECT_EQ(controls_->most_parcels, 9);
+  EXPECT_LE(controls_->slots, 3);
+  for (const auto& receipt : receipts) EXPECT_TRUE(receipt->counts == counts_by_cpu(file));
 }
 
 TEST(RingSettings, PinAtMostHalfAGibibyteByDefault) {

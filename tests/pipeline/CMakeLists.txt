@@ -1,1 +1,1 @@
-histo_test(histo_pipeline_test SOURCES pipeline_test.cpp LIBRARIES histo_route_cases)
+histo_test(histo_pipeline_test SOURCES pipeline_test.cpp router_test.cpp LIBRARIES histo_route_cases)

@@ -1,3 +1,4 @@
+#include "codec/tiff/gpu/plan.hpp"
 #include "codec/tiff/tiff.hpp"
 
 namespace histo {
@@ -11,6 +12,6 @@ bool is_tiff(Bytes head, bool /*has_image_name*/) {
 
 }  // namespace
 
-const Format kTiffFormat{"TIFF", "tif tiff btf", is_tiff, open_tiff};
+const Format kTiffFormat{"TIFF", "tif tiff btf", is_tiff, open_tiff, &tiff::kGpuDecoder};
 
 }  // namespace histo

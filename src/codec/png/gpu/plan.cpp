@@ -1,0 +1,84 @@
+#include "codec/png/gpu/plan.hpp"
+
+#include "codec/deflate/gpu/inflate.hpp"
+#include "codec/png/chunks.hpp"
+#include "codec/png/gpu/job.hpp"
+#include "codec/png/header.hpp"
+#include "device/copy_past_cache.hpp"
+
+namespace histo::png {
+namespace {
+
+// A step takes about a microsecond, and an image of one row or column has one for every few bytes.
+constexpr uint32_t kMostSteps = 1U << 16;
+
+// The data of the IDAT chunks, if the file goes on to its end marker.
+std::optional<uint64_t> stream_bytes(const ByteSource& source, uint64_t data_offset) {
+  PngChunks chunks(source);
+  uint64_t bytes = 0;
+  for (chunks.return_to(data_offset); chunks.is("IDAT"); chunks.next()) bytes += chunks.length();
+  while (!chunks.is("IEND")) {
+    if (!chunks.next()) return std::nullopt;
+  }
+  return bytes;
+}
+
+class Plan : public GpuPlan {
+ public:
+  Plan(const ByteSource& source, const PngHeader& header, Job job)
+      : source_(source), data_offset_(header.data_offset) {
+    info = header.info;
+    info.format = job.map.counted;
+    warnings = header.warnings;
+    GpuPart& part = parts.emplace_back(
+        GpuPart{.pixels = uint64_t{job.width} * job.height, .payload_bytes = job.stream_bytes});
+    job.lines.allot(job.height * job.line_bytes() + kPieceBytes + deflate::kOutputAlignment,
+                    part.scratch_bytes);
+    job.last_row.allot(job.height < kTeamSize ? 0 : job.pieces() * kPieceWords, part.scratch_bytes);
+    part.jobs.add(job, {1});
+  }
+
+  // Each chunk's CRC is verified here, while its bytes are in the cache for the copy.
+  void gather(size_t /*part*/, uint8_t* payload) const override {
+    PngChunks chunks(source_);
+    chunks.return_to(data_offset_);
+    for (Bytes piece; !(piece = chunks.image_data()).empty(); payload += piece.size())
+      copy_past_cache(piece, payload);
+  }
+
+ private:
+  const ByteSource& source_;
+  uint64_t data_offset_;
+};
+
+std::unique_ptr<GpuPlan> make_plan(const ByteSource& source, const DecodeSettings& settings,
+                                   const CountOptions& options) {
+  // A file that is read twice could change in between.
+  if (!source.in_memory()) return nullptr;
+  const PngHeader header = read_png_header(source, settings);
+  const ImageInfo& image = header.info;
+  const std::optional<ChannelMap> map = ChannelMap::of(header.stored, options.color);
+  const uint64_t row_bytes = header.stored.row_bytes(image.width);
+  if (header.interlaced || image.is_masked || !map || 1 + row_bytes > deflate::kMostBytes / image.height)
+    return nullptr;
+  const std::optional<uint64_t> stream = stream_bytes(source, header.data_offset);
+  const uint64_t memory = source.size() + (image.height + 3) * (1 + row_bytes);
+  if (!stream || *stream == 0 || *stream > deflate::kMostBytes ||
+      !is_well_within(settings.limits, image, memory))
+    return nullptr;
+
+  const Job job{.stream_bytes = static_cast<uint32_t>(*stream),
+                .width = image.width,
+                .height = image.height,
+                .row_bytes = static_cast<uint32_t>(row_bytes),
+                .bits = header.stored.bits,
+                .samples_in_pixel = header.stored.palette.empty() ? image.format.channels : 1,
+                .map = *map};
+  return job.steps() <= kMostSteps ? std::make_unique<Plan>(source, header, job) : nullptr;
+}
+
+}  // namespace
+
+const GpuDecoder kGpuDecoder{make_plan, deflate::kMostBytes};
+
+}  // namespace histo::png

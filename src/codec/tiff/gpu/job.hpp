@@ -1,0 +1,83 @@
+#pragma once
+
+#include "codec/rows/gpu/channel_map.hpp"
+#include "device/team.hpp"
+
+namespace histo::tiff {
+
+// A team counts one channel of this many pixels: enough to pay for adding up its counters.
+constexpr uint32_t kPixelsInShare = 1U << 16;
+
+enum Split : uint8_t { kDeflateBlocks, kLzwBlocks, kPredictedRows, kFloatShares, kCountShares };
+
+enum class Predictor : uint32_t { none, horizontal, floating_point };
+
+// A strip, a tile, or some rows of an uncompressed one, in one plane.
+struct Block {
+  uint32_t offset;  // in the payload
+  uint32_t bytes;
+  uint32_t least_bytes;  // once decoded
+  uint32_t rows;         // these two stop at the image's edges
+  uint32_t columns;
+};
+
+// Which floats are counted, and in which bins.
+struct FloatRules {
+  static constexpr uint32_t kMostIgnored = 8;
+
+  uint32_t ignored_count;
+  float ignored[kMostIgnored];
+  bool has_nodata;
+  float nodata;
+  uint32_t edge_count;  // of a range's bins, as doubles at the payload's start
+};
+
+// A run of one page's blocks, in all planes.
+struct Job {
+  JobHead head;
+  uint32_t block_list;  // in the payload, plane after plane
+  uint32_t blocks;      // of one plane
+  uint32_t planes;
+  uint32_t block_width;
+  uint32_t block_height;
+  uint32_t samples_in_pixel;  // of one plane
+  uint32_t sample_bytes;
+  uint32_t sign;  // the bit that turns a signed sample into its bin
+  bool is_compressed;
+  bool swaps_bytes;
+  Predictor predictor;
+  uint32_t decoded_pitch;
+  ScratchArray<uint8_t> decoded;
+  uint32_t first_sum_share;
+  FloatRules floats;
+  ChannelMap map;
+
+  HISTO_SHARED uint32_t row_bytes() const { return block_width * samples_in_pixel * sample_bytes; }
+  // With those that tiles have beyond the image's edges.
+  HISTO_SHARED uint32_t stored_pixels() const { return blocks * block_width * block_height; }
+  // The running sums that undo the predictor: one for each sample of a pixel, in each row.
+  HISTO_SHARED uint32_t predicted_rows() const { return planes * blocks * block_height * samples_in_pixel; }
+
+  HISTO_SHARED const Block& block(const Memory& memory, uint32_t number) const {
+    return reinterpret_cast<const Block*>(memory.payload + block_list)[number];
+  }
+  HISTO_SHARED uint8_t* decoded_block(const Memory& memory, uint32_t number) const {
+    return decoded.in(memory) + size_t{number} * decoded_pitch;
+  }
+  HISTO_SHARED const uint8_t* rows_of(const Memory& memory, uint32_t number) const {
+    return is_compressed ? decoded_block(memory, number) : memory.payload + block(memory, number).offset;
+  }
+};
+
+template <typename Sample>
+HISTO_SHARED Sample swapped(Sample value) {
+  if constexpr (sizeof value == 1) {
+    return value;
+  } else if constexpr (sizeof value == 2) {
+    return static_cast<Sample>(value << 8 | value >> 8);
+  } else {
+    return value << 24 | (value & 0xFF00U) << 8 | (value >> 8 & 0xFF00U) | value >> 24;
+  }
+}
+
+}  // namespace histo::tiff

@@ -1,0 +1,1 @@
+histo_test(histo_gpu_stages_test SOURCES inflate_test.cpp png_test.cpp tiff_test.cpp LIBRARIES histo_test_support)

@@ -1,0 +1,121 @@
+// PNG and TIFF files on every route, against the CPU's decoders on one thread.
+
+#include "pipeline/scan.hpp"
+#include "tests/support/dataset.hpp"
+#include "tests/support/decoders.hpp"
+#include "tests/support/png_maker.hpp"
+#include "tests/support/route_cases.hpp"
+#include "tests/support/tiff_maker.hpp"
+
+namespace histo::test {
+namespace {
+
+struct KeepCounts : RecordSink {
+  std::vector<ImageCounts> counts;
+
+  std::function<void()> prepare(std::span<const FileRecord> records) override {
+    return [this, records] {
+      for (const FileRecord& record : records) counts.push_back(record.channels);
+    };
+  }
+};
+
+void expect_agreement(const Result& result, const Result& truth) {
+  EXPECT_TRUE(result.failed == truth.failed);
+  EXPECT_TRUE(result.warnings == truth.warnings);
+  ASSERT_EQ(result.groups.size(), truth.groups.size());
+  for (size_t i = 0; i < truth.groups.size(); ++i) {
+    const Group& found = result.groups[i];
+    const Group& wanted = truth.groups[i];
+    EXPECT_TRUE(found.format == wanted.format && found.images == wanted.images &&
+                found.classes == wanted.classes && agree(found.channels, wanted.channels))
+        << wanted.format.name();
+  }
+}
+
+// Compares the totals alone, and then each image. Gives how many files the device decoded.
+uint64_t decoded_like_the_cpu(const Route& route, const Dataset& dataset, const CountOptions& counting = {}) {
+  KeepCounts expected;
+  ScanRequest request{{{dataset.path()}}, counting};
+  request.run.device = DeviceChoice::cpu;
+  request.run.threads = 1;
+  request.sinks = {&expected};
+  const Result truth = scan(request);
+
+  request.run = route.options;
+  request.sinks.clear();
+  const Result pooled = scan_on(route.factory, request);
+  expect_agreement(pooled, truth);
+  KeepCounts kept;
+  request.sinks = {&kept};
+  const Result with_rows = scan_on(route.factory, request);
+  expect_agreement(with_rows, truth);
+  EXPECT_TRUE(std::ranges::equal(kept.counts, expected.counts, agree));
+  EXPECT_EQ(pooled.run.decoded_on_gpu, with_rows.run.decoded_on_gpu);
+  return pooled.run.decoded_on_gpu;
+}
+
+uint64_t on_device(const Route& route, uint64_t images) { return route.uses_device() ? images : 0; }
+
+TEST_P(EveryRoute, DecodesSeededPngsAndTiffsAmongJpegs) {
+  std::mt19937 random(5);
+  for (const ColorMode color : {ColorMode::native, ColorMode::gray}) {
+    Dataset dataset;
+    while (dataset.size() < 60) {
+      dataset.add(make_png(PngRecipe::random(random, 120)));
+      dataset.add(make_tiff(TiffRecipe::random(random, 80)));
+      dataset.add(make_jpeg(JpegRecipe::random(random, 50)));
+    }
+    const CountOptions counting{.color = color, .ignore = {0}, .range = ValueRange{-3, 9}};
+    EXPECT_EQ(decoded_like_the_cpu(GetParam(), dataset, counting), on_device(GetParam(), dataset.size()));
+  }
+}
+
+TEST_P(EveryRoute, DecodesMasksByTheirIndices) {
+  Dataset dataset;
+  dataset.add(make_png({.width = 1100, .height = 600, .color_type = 0, .content = Content::patches}));
+  dataset.add(make_png({.width = 301, .height = 7, .color_type = 3, .bits = 4, .colors = 16}));
+  dataset.add(make_png({.color_type = 0, .bits = 16}));
+  dataset.add(make_tiff({.channels = 1, .photometric = 3, .compression = 5}));
+  dataset.add(make_png({}));  // RGB, which fails
+  EXPECT_EQ(decoded_like_the_cpu(GetParam(), dataset, {.color = ColorMode::index}), on_device(GetParam(), 4));
+}
+
+TEST_P(EveryRoute, DecodesATiffInSeveralParts) {
+  const TiffRecipe recipe{.width = 1500,
+                          .height = 1200,
+                          .channels = 2,
+                          .type = SampleType::u16,
+                          .compression = 1,
+                          .is_planar = true,
+                          .block_height = 1200,
+                          .content = Content::smooth};
+  Dataset dataset;
+  dataset.add(make_tiff(recipe));
+  // Its last part is rejected when the first has been counted.
+  File damaged = make_tiff({.width = 1500, .height = 1500, .content = Content::noise, .seed = 9});
+  damaged[damaged.size() - 20000] ^= 1;
+  dataset.add(damaged);
+  EXPECT_EQ(decoded_like_the_cpu(GetParam(), dataset), on_device(GetParam(), 1));
+}
+
+TEST_P(EveryRoute, GivesOddAndDamagedPngsAndTiffsTheVerdictOfTheCpu) {
+  std::mt19937 random(6);
+  Dataset dataset;
+  dataset.add(png_around(deflated_out_of_step(File(100 * 3001, 0)), {.width = 1000, .height = 100}));
+  while (dataset.size() < 200) {
+    // Within a chunk whose checksum is right, so that the damage reaches the device.
+    PngRecipe recipe = PngRecipe::random(random, 40);
+    File lines = make_bytes(recipe.content, (1 + recipe.row_bytes()) * recipe.height, 99, 1, recipe.seed);
+    for (size_t at = 0; at < lines.size(); at += 1 + recipe.row_bytes()) lines[at] %= 5;
+    const File stream = deflated(lines, recipe.deflate);
+    dataset.add(png_around(dataset.size() % 5 == 0 ? stream : damage(stream, random), recipe));
+    dataset.add(damage(make_tiff(TiffRecipe::random(random, 40)), random));
+  }
+  const uint64_t decoded = decoded_like_the_cpu(GetParam(), dataset);
+  EXPECT_GE(decoded, on_device(GetParam(), 10));
+  EXPECT_LT(decoded, 100U);
+}
+
+}  // namespace
+}  // namespace histo::test
