@@ -7,8 +7,6 @@
 namespace histo::cuda {
 namespace {
 
-constexpr uint32_t kWarpSize = 32;
-
 template <typename T>
 __device__ T shuffle_up(T value, uint32_t distance) {
   uint32_t words[sizeof(T) / sizeof(uint32_t)];
@@ -60,15 +58,16 @@ struct BlockTeam {
     return atomicAdd(&total, count);
   }
 
-  __device__ void lower(uint32_t& least, uint32_t value) const { atomicMin(&least, value); }
-  __device__ uint32_t claim(uint32_t& word, uint32_t was, uint32_t now) const {
+  [[maybe_unused]] __device__ void lower(uint32_t& least, uint32_t value) const { atomicMin(&least, value); }
+  [[maybe_unused]] __device__ uint32_t claim(uint32_t& word, uint32_t was, uint32_t now) const {
     return atomicCAS(&word, was, now);
   }
 };
 
 // Four teams are as many as shared memory allows. The IDCT spills to fit, and is faster for it all the same.
 template <typename Job, typename Stage>
-__global__ void __launch_bounds__(kTeamSize, 4) run_stage(const Stage stage, const BatchJobs batch) {
+__global__ void __launch_bounds__(kThreadsOf<Stage>, 4 * kTeamSize / kThreadsOf<Stage>)
+    run_stage(const Stage stage, const BatchJobs batch) {
   extern __shared__ uint4 shared[];
   run_team<Job>(stage, BlockTeam{}, blockIdx.x, batch, *reinterpret_cast<typename Stage::Shared*>(shared));
 }
@@ -85,7 +84,7 @@ struct Launcher {
     allow_shared_bytes<run_stage<Job, Stage>>();
     profile.step(Stage::kName, [&] {
       const size_t bytes = shared_bytes<Stage>(workload.demand);
-      run_stage<Job><<<workload.teams[Stage::kSplit], kTeamSize, bytes, stream>>>(stage, batch);
+      run_stage<Job><<<workload.teams[Stage::kSplit], kThreadsOf<Stage>, bytes, stream>>>(stage, batch);
       check_launch();
     });
   }

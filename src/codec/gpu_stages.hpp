@@ -24,6 +24,7 @@ void for_each_stage(const Workload& workload, const Runner& runner) {
   for_each_stage_of<jpeg::Stages>(workload, runner);
   for_each_stage_of<png::Stages>(workload, runner);
   for_each_stage_of<tiff::Stages>(workload, runner);
+  for_each_stage_of<jpeg::MultiScanStages>(workload, runner);
 }
 
 }  // namespace histo

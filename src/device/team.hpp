@@ -14,6 +14,9 @@
 //   Local<T>          a T for each thread, by [thread], which outlasts one call of each()
 // Code outside each() runs on every thread, so it only reads shared memory, and not what the next each()
 // writes.
+//
+// A stage whose work is mostly serial may declare `kThreads`, a smaller multiple of kWarpSize, and then does
+// without scan().
 
 #include <cstdint>
 
@@ -22,6 +25,8 @@
 namespace histo {
 
 constexpr uint32_t kTeamSize = 256;
+// Threads that take different branches wait for each other only within a warp.
+constexpr uint32_t kWarpSize = 32;
 // The ways in which one decoder may share a job out among teams.
 constexpr uint32_t kMaxSplits = 8;
 
@@ -128,6 +133,12 @@ HISTO_SHARED void run_team(const Stage& stage, const Team& team, uint32_t index,
                       work + parcel.results, work + parcel.tables, batch.pools};
   stage(team, job, index - job.head.first_team[Stage::kSplit], memory, shared);
 }
+
+template <typename Stage>
+constexpr uint32_t kThreadsOf = kTeamSize;
+
+template <typename Stage>
+requires(Stage::kThreads < kTeamSize) constexpr uint32_t kThreadsOf<Stage> = Stage::kThreads;
 
 // The shared memory that a team needs. A stage may do without some, by the largest `demand` of the jobs.
 template <typename Stage>

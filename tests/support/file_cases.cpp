@@ -72,6 +72,8 @@ TEST_P(EveryRoute, DecodesJpegsOfManyChunks) {
   dataset.add(
       make_jpeg({.width = 900, .height = 500, .quality = 92, .restart_interval = 57, .seed = 1234567}));
   dataset.add(make_jpeg({.width = 800, .height = 600, .keeps_rgb = true, .quality = 95, .seed = 31337}));
+  dataset.add(
+      make_jpeg({.width = 1001, .height = 603, .quality = 95, .is_progressive = true, .seed = 515151}));
   dataset.add(make_jpeg({.width = 700, .height = 700, .is_gray = true, .content = Content::noise}));
   dataset.add(make_jpeg({.width = 1500, .height = 1000, .content = Content::flat, .seed = 7654321}));
   EXPECT_EQ(expect_cpu_counts(GetParam(), dataset).run.decoded_on_gpu, on_device(GetParam(), dataset.size()));
@@ -81,8 +83,8 @@ TEST_P(EveryRoute, GivesOddAndDamagedJpegsTheVerdictOfTheCpu) {
   std::mt19937 random(4);
   Dataset dataset;
   dataset.add({});
-  dataset.add(make_jpeg({.is_progressive = true}));
-  dataset.add(make_jpeg({.sampling = {4, 1, 1, 1}}));
+  dataset.add(make_jpeg({.is_gray = true, .script = {{{0}, 0, 0}, {{0}, 1, 5}}}));
+  dataset.add(make_jpeg({.sampling = {1, 1, 2, 1}}));
   while (dataset.size() < 300) {
     const File file = make_jpeg(JpegRecipe::random(random, dataset.size() % 40 == 0 ? 600 : 100));
     dataset.add(dataset.size() % 7 == 0 ? file : damage(file, random));

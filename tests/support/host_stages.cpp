@@ -18,7 +18,7 @@ struct Runner {
     // No larger than the kernel asks for, and not zero.
     std::vector<uint8_t> shared(shared_bytes<Stage>(workload.demand), 0xA5);
     for (uint32_t team = workload.teams[Stage::kSplit]; team-- > 0;) {
-      run_team<Job>(stage, LoopTeam{}, team, batch,
+      run_team<Job>(stage, LoopTeam{kThreadsOf<Stage>}, team, batch,
                     *reinterpret_cast<typename Stage::Shared*>(shared.data()));
     }
   }

@@ -39,6 +39,7 @@ void configure(jpeg_compress_struct& jpeg, const JpegRecipe& recipe) {
   jpeg_set_quality(&jpeg, recipe.quality, recipe.has_wide_quantisers ? FALSE : TRUE);
   jpeg.optimize_coding = recipe.is_optimised || recipe.has_codes_for_each_component ? TRUE : FALSE;
   jpeg.restart_interval = recipe.restart_interval;
+  jpeg.restart_in_rows = static_cast<int>(recipe.restart_rows);
   for (int c = 0; c < jpeg.num_components; ++c) {
     jpeg_component_info& component = jpeg.comp_info[c];
     component.h_samp_factor = recipe.sampling[c == 0 ? 0 : 2];
@@ -48,31 +49,81 @@ void configure(jpeg_compress_struct& jpeg, const JpegRecipe& recipe) {
   if (recipe.is_progressive) jpeg_simple_progression(&jpeg);
 }
 
+JpegScript random_sequential_script(std::mt19937& random) {
+  const std::array<JpegScript, 4> scripts{
+      {{{{0}}, {{1}}, {{2}}}, {{{0}}, {{1, 2}}}, {{{0, 2}}, {{1}}}, {{{0, 1}}, {{2}}}}};
+  JpegScript script = scripts[random() % scripts.size()];
+  std::shuffle(script.begin(), script.end(), random);
+  return script;
+}
+
+// Complete, but with any bands, depths of refinement and order.
+JpegScript random_progressive_script(std::mt19937& random, int components) {
+  constexpr int kUnseen = -1;
+  std::vector shifts(components, std::vector(64, kUnseen));
+  const auto is_finished = [](const std::vector<int>& some) { return std::ranges::count(some, 0) == 64; };
+  const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
+  JpegScript script;
+  while (!std::ranges::all_of(shifts, is_finished)) {
+    const int c = below(components);
+    const int k = shifts[c][0] == kUnseen || below(8) == 0 ? 0 : below(64);
+    const int earlier = shifts[c][k];
+    if (earlier == 0) continue;
+    JpegScan scan{{}, k, k, std::max(earlier, 0), earlier == kUnseen ? below(4) : earlier - 1};
+    for (int other = 0; other < components; ++other) {
+      if (other == c || (k == 0 && shifts[other][0] == earlier && below(2) == 0))
+        scan.components.push_back(other);
+    }
+    while (scan.first > 1 && shifts[c][scan.first - 1] == earlier && below(40) != 0) --scan.first;
+    while (k != 0 && scan.last < 63 && shifts[c][scan.last + 1] == earlier && below(40) != 0) ++scan.last;
+    for (const int member : scan.components) {
+      std::fill(shifts[member].begin() + scan.first, shifts[member].begin() + scan.last + 1, scan.shift);
+    }
+    script.push_back(scan);
+  }
+  return script;
+}
+
+std::vector<jpeg_scan_info> library_script(const JpegScript& script) {
+  std::vector<jpeg_scan_info> scans;
+  for (const JpegScan& scan : script) {
+    scans.push_back({static_cast<int>(scan.components.size()),
+                     {},
+                     scan.first,
+                     scan.last,
+                     scan.earlier_shift,
+                     scan.shift});
+    std::ranges::copy(scan.components, scans.back().component_index);
+  }
+  return scans;
+}
+
 }  // namespace
 
 JpegRecipe JpegRecipe::random(std::mt19937& random, uint32_t longest_side) {
-  static constexpr std::array<std::array<int, 4>, 8> kSamplings{{{1, 1, 1, 1},
-                                                                 {2, 1, 1, 1},
-                                                                 {2, 2, 1, 1},
-                                                                 {1, 2, 1, 1},
-                                                                 {2, 2, 1, 1},
-                                                                 {1, 2, 1, 2},
-                                                                 {2, 2, 1, 2},
-                                                                 {2, 2, 2, 1}}};
+  static const std::vector<std::array<int, 4>> kSamplings{
+      {1, 1, 1, 1}, {1, 1, 1, 1}, {2, 1, 1, 1}, {2, 2, 1, 1}, {1, 2, 1, 1}, {2, 2, 1, 1}, {1, 2, 1, 2},
+      {2, 2, 1, 2}, {2, 2, 2, 1}, {4, 1, 1, 1}, {4, 2, 1, 1}, {2, 3, 1, 1}, {3, 1, 1, 1}, {4, 1, 2, 1}};
   const auto below = [&](uint32_t limit) { return static_cast<uint32_t>(random() % limit); };
   const auto side = [&] { return 1 + below(below(4) == 0 ? 18 : longest_side); };
-  return {.width = side(),
-          .height = side(),
-          .is_gray = below(5) == 0,
-          .keeps_rgb = below(12) == 0,
-          .sampling = kSamplings[below(kSamplings.size())],
-          .quality = 1 + static_cast<int>(below(100)),
-          .has_wide_quantisers = below(8) == 0,
-          .is_optimised = below(2) == 0,
-          .has_codes_for_each_component = below(8) == 0,
-          .restart_interval = below(3) == 0 ? 1 + below(20) : 0,
-          .content = static_cast<Content>(below(5)),
-          .seed = below(~0U)};
+  JpegRecipe recipe{.width = side(),
+                    .height = side(),
+                    .is_gray = below(5) == 0,
+                    .keeps_rgb = below(12) == 0,
+                    .sampling = kSamplings[below(kSamplings.size())],
+                    .quality = 1 + static_cast<int>(below(100)),
+                    .has_wide_quantisers = below(8) == 0,
+                    .is_optimised = below(2) == 0,
+                    .has_codes_for_each_component = below(8) == 0,
+                    .restart_interval = below(3) == 0 ? 1 + below(20) : 0,
+                    .content = static_cast<Content>(below(5)),
+                    .seed = below(~0U)};
+  const uint32_t scans = below(8);
+  recipe.is_progressive = scans == 0;
+  if (scans == 1 || scans == 2) recipe.script = random_progressive_script(random, recipe.is_gray ? 1 : 3);
+  if (scans == 3 && !recipe.is_gray) recipe.script = random_sequential_script(random);
+  if (below(8) == 0) recipe.restart_rows = 1 + below(2);
+  return recipe;
 }
 
 File make_jpeg(const JpegRecipe& recipe) {
@@ -85,6 +136,11 @@ File make_jpeg(const JpegRecipe& recipe) {
   unsigned long size = 0;
   jpeg_mem_dest(&jpeg, &bytes, &size);
   configure(jpeg, recipe);
+  const std::vector<jpeg_scan_info> scans = library_script(recipe.script);
+  if (!scans.empty()) {
+    jpeg.scan_info = scans.data();
+    jpeg.num_scans = static_cast<int>(scans.size());
+  }
 
   jpeg_start_compress(&jpeg, TRUE);
   std::minstd_rand noise(recipe.seed);

@@ -11,6 +11,16 @@ using File = std::vector<uint8_t>;
 
 enum class Content : uint8_t { flat, smooth, textured, noise, patches };
 
+struct JpegScan {
+  std::vector<int> components;
+  int first = 0;
+  int last = 63;
+  int earlier_shift = 0;
+  int shift = 0;
+};
+
+using JpegScript = std::vector<JpegScan>;
+
 struct JpegRecipe {
   uint32_t width = 64;
   uint32_t height = 48;
@@ -21,8 +31,10 @@ struct JpegRecipe {
   bool has_wide_quantisers = false;  // 16-bit ones, at low qualities
   bool is_optimised = false;
   bool has_codes_for_each_component = false;
-  bool is_progressive = false;
+  bool is_progressive = false;  // by libjpeg's own script
+  JpegScript script;
   uint32_t restart_interval = 0;
+  uint32_t restart_rows = 0;  // in place of that: an interval that differs from scan to scan
   Content content = Content::textured;
   uint32_t seed = 0;
 

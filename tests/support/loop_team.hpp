@@ -14,9 +14,11 @@ struct LoopTeam {
   template <typename T>
   using Local = std::array<T, kTeamSize>;
 
+  uint32_t threads = kTeamSize;
+
   template <typename Function>
   void each(Function function) const {
-    for (uint32_t thread = kTeamSize; thread-- > 0;) function(thread);
+    for (uint32_t thread = threads; thread-- > 0;) function(thread);
   }
 
   template <typename Function>

@@ -1,4 +1,4 @@
-histo_test(histo_jpeg_test SOURCES jpeg_test.cpp LIBRARIES histo_test_support)
+histo_test(histo_jpeg_test SOURCES jpeg_test.cpp multi_scan_test.cpp LIBRARIES histo_test_support)
 
 # scripts/fuzz.sh builds these two, with clang.
 add_executable(histo_jpeg_seeds EXCLUDE_FROM_ALL write_seeds.cpp)

@@ -1,33 +1,11 @@
 // The GPU decoder's stages, run on the host, against libjpeg-turbo.
 
-#include <gtest/gtest.h>
-
-#include <algorithm>
-
-#include "codec/jpeg/gpu/parser.hpp"
-#include "tests/support/decoders.hpp"
-#include "tests/support/jpeg_maker.hpp"
+#include "codec/codecs.hpp"
+#include "codec/jpeg/gpu/plan.hpp"
+#include "tests/codec/jpeg/checks.hpp"
 
 namespace histo::test {
 namespace {
-
-testing::AssertionResult is_taken_and_exact(const File& file, ColorMode color = ColorMode::native) {
-  const auto counts = counts_by_stages(file, {color});
-  if (!counts) return testing::AssertionFailure() << "left to the CPU";
-  if (counts != counts_by_cpu(file, {color})) return testing::AssertionFailure() << "the counts differ";
-  return testing::AssertionSuccess();
-}
-
-File::iterator find_marker(File& file, uint8_t marker) {
-  const std::array<uint8_t, 2> bytes{0xFF, marker};
-  return std::search(file.begin(), file.end(), bytes.begin(), bytes.end());
-}
-
-void erase_segments(File& file, uint8_t marker) {
-  for (auto at = find_marker(file, marker); at != file.end(); at = find_marker(file, marker)) {
-    file.erase(at, at + 2 + (at[2] << 8 | at[3]));
-  }
-}
 
 TEST(JpegStages, EqualLibjpegOnSeededFiles) {
   std::mt19937 random(1);
@@ -38,13 +16,14 @@ TEST(JpegStages, EqualLibjpegOnSeededFiles) {
 }
 
 TEST(JpegStages, EqualLibjpegAtEveryEdge) {
-  for (const auto& sampling :
-       std::vector<std::array<int, 4>>{{1, 1, 1, 1}, {2, 1, 1, 1}, {1, 2, 1, 1}, {2, 2, 1, 1}}) {
+  for (const auto& sampling : std::vector<std::array<int, 4>>{
+           {1, 1, 1, 1}, {2, 1, 1, 1}, {1, 2, 1, 1}, {2, 2, 1, 1}, {4, 1, 1, 1}}) {
     for (uint32_t width = 1; width <= 35; ++width) {
       for (const uint32_t height : {1, 2, 3, 15, 16, 17, 18}) {
-        const File file =
-            make_jpeg({.width = width, .height = height, .sampling = sampling, .content = Content::noise});
-        ASSERT_TRUE(is_taken_and_exact(file)) << width << "x" << height;
+        JpegRecipe recipe{.width = width, .height = height, .sampling = sampling, .content = Content::noise};
+        ASSERT_TRUE(is_taken_and_exact(make_jpeg(recipe))) << width << "x" << height;
+        recipe.is_progressive = true;
+        ASSERT_TRUE(is_taken_and_exact(make_jpeg(recipe))) << width << "x" << height << ", progressive";
       }
     }
   }
@@ -98,17 +77,28 @@ TEST(JpegStages, SpendOnlyTheirPassesOnAStreamThatNeverSynchronises) {
 }
 
 TEST(JpegStages, LeaveOtherKindsToTheCpu) {
-  EXPECT_FALSE(jpeg::parse_frame(make_jpeg({.is_progressive = true})));
-  EXPECT_FALSE(jpeg::parse_frame(make_jpeg({.sampling = {4, 1, 1, 1}})));
-  File huge = make_jpeg({});
-  std::fill_n(find_marker(huge, 0xC0) + 5, 4, 0xF0);
-  EXPECT_FALSE(jpeg::parse_frame(huge));
+  EXPECT_FALSE(counts_by_stages(make_jpeg({.sampling = {1, 1, 2, 1}})));
+  File arithmetic = make_jpeg({});
+  find_marker(arithmetic, 0xC0)[1] = 0xC9;
+  EXPECT_FALSE(counts_by_stages(arithmetic));
+}
+
+TEST(JpegStages, PlanNoImageThatTheFileIsTooShortFor) {
+  for (const bool is_progressive : {false, true}) {
+    File huge = make_jpeg({.is_progressive = is_progressive});
+    std::fill_n(find_marker(huge, is_progressive ? 0xC2 : 0xC0) + 5, 4, 0x0F);
+    const Codecs codecs({}, {}, nullptr);
+    EXPECT_FALSE(jpeg::kGpuDecoder.plan(MemorySource(huge), codecs.settings(), {}));
+  }
 }
 
 TEST(JpegStages, TakeNoFileThatIsCutShort) {
-  const File whole = make_jpeg({.width = 40, .height = 24, .restart_interval = 4});
-  for (size_t size = 0; size < whole.size(); ++size) {
-    ASSERT_FALSE(counts_by_stages(Bytes(whole).first(size), {ColorMode::native})) << size;
+  for (const bool is_progressive : {false, true}) {
+    const File whole =
+        make_jpeg({.width = 40, .height = 24, .is_progressive = is_progressive, .restart_interval = 4});
+    for (size_t size = 0; size < whole.size(); ++size) {
+      ASSERT_FALSE(counts_by_stages(Bytes(whole).first(size), {ColorMode::native})) << size;
+    }
   }
 }
 

@@ -1,16 +1,15 @@
 #pragma once
 
-// Stage 6: a thread decodes one block's coefficients and transforms them, as libjpeg-turbo's accurate integer
-// IDCT does, into its component's plane.
+// Transforms blocks into their component's plane, as libjpeg-turbo's accurate integer IDCT does.
 
-#include "codec/jpeg/gpu/block_index.hpp"
+#include "codec/jpeg/gpu/frame.hpp"
 
 namespace histo::jpeg {
 
 // One pass, rounded to `kShift` fewer bits. The weights are what the library's butterflies multiply out to,
 // and 16-bit input cannot overflow them.
 template <int kShift>
-HISTO_SHARED void transform(const int32_t (&f)[kBlockSide], int32_t (&out)[kBlockSide]) {
+HISTO_SHARED void transform_line(const int32_t (&f)[kBlockSide], int32_t (&out)[kBlockSide]) {
   const int32_t sum = 8192 * (f[0] + f[4]) + (1 << (kShift - 1));
   const int32_t difference = 8192 * (f[0] - f[4]) + (1 << (kShift - 1));
   const int32_t outer = 10703 * f[2] + 4433 * f[6];
@@ -43,101 +42,75 @@ HISTO_SHARED constexpr uint32_t zigzag_of(uint32_t row, uint32_t column) {
   return is_late ? kBlockSize - 1 - place : place;
 }
 
-struct TransformBlocks {
-  static constexpr const char* kName = "kernel JPEG IDCT";
-  static constexpr Split kSplit = kBlockGroups;
-  struct Shared {
-    int16_t values[kBlockSize][kTeamSize];  // a column for each thread, in zigzag order
-    HuffmanLookup lookup;
-    uint16_t quantisers[kBlockSize];
-  };
+// The least and greatest of the values seen.
+struct Range {
+  int32_t low = 0;
+  int32_t high = 0;
 
-  // The least and greatest of the values seen.
-  struct Range {
-    int32_t low = 0;
-    int32_t high = 0;
+  HISTO_SHARED int32_t see(int32_t value) {
+    low = lesser(low, value);
+    high = greater(high, value);
+    return value;
+  }
+  HISTO_SHARED bool holds_coefficients() const { return is_in_range(low) && is_in_range(high); }
+};
 
-    HISTO_SHARED int32_t see(int32_t value) {
-      low = lesser(low, value);
-      high = greater(high, value);
-      return value;
-    }
-  };
+// A team's blocks are of one component: they take about as long as each other, and are neighbours in its
+// plane.
+struct BlockGroup {
+  uint32_t component;
+  uint32_t first_block;
 
-  // A team's blocks are of one component: they take about as long as each other, and are neighbours in its
-  // plane.
-  template <typename Team>
-  HISTO_SHARED void operator()(const Team& team, const Job& job, uint32_t group, const Memory& memory,
-                               Shared& shared) const {
-    if (team.any(job.is_rejected(memory))) return;
-    const Frame& frame = job.frame;
+  HISTO_SHARED static BlockGroup of(const Frame& frame, uint32_t share) {
     uint32_t c = 0;
-    for (; group >= divide_up(frame.blocks_of(c), kTeamSize); ++c)
-      group -= divide_up(frame.blocks_of(c), kTeamSize);
-    const Component& component = frame.components[c];
-
-    team.each([&](uint32_t thread) {
-      copy_lookups(job.lookups.in(memory) + component.ac_code, 1, &shared.lookup, thread);
-      if (thread < kBlockSize) shared.quantisers[thread] = component.quantisers[thread];
-      for (uint32_t i = thread; i < sizeof shared.values / sizeof(Bytes16); i += kTeamSize) {
-        reinterpret_cast<Bytes16*>(shared.values)[i] = {};
-      }
-    });
-
-    team.each([&](uint32_t thread) {
-      const uint32_t block = group * kTeamSize + thread;
-      if (block >= frame.blocks_of(c)) return;
-      const uint32_t x = block % frame.blocks_across(c);
-      const uint32_t y = block / frame.blocks_across(c);
-      const uint32_t mcu = y / component.mcu_rows * frame.mcus_across + x / component.mcu_columns;
-      const uint32_t in_mcu = y % component.mcu_rows * component.mcu_columns + x % component.mcu_columns;
-      const BlockStart start =
-          job.block_starts.in(memory)[mcu * frame.blocks_in_mcu + component.first_in_mcu + in_mcu];
-      uint8_t* corner = job.planes[c].in(memory) + (size_t{y} * frame.pitch(c) + x) * kBlockSide;
-      if (!read_coefficients(job.stream.in(memory), frame.codes[component.ac_code], start, shared, thread) ||
-          !transform_columns(shared, thread) || !transform_rows(shared, thread, corner, frame.pitch(c))) {
-        job.reject(memory);
-      }
-    });
+    for (; share >= frame.components[c].block_groups(); ++c) share -= frame.components[c].block_groups();
+    return {c, share * kTeamSize};
   }
+};
 
-  // This and the next two return whether all values were in the range where the library has one answer.
-  HISTO_SHARED static bool read_coefficients(const uint32_t* stream, const HuffmanCode& code,
-                                             BlockStart start, Shared& shared, uint32_t thread) {
-    Range range;
-    shared.values[0][thread] = static_cast<int16_t>(range.see(start.dc * shared.quantisers[0]));
-    for (uint32_t zigzag = 1, bit = start.ac_bit; zigzag < kBlockSize;) {
-      const uint32_t window = window_of(stream[bit / 32], stream[bit / 32 + 1], bit);
-      const Symbol symbol = read_symbol(shared.lookup, code, window);
-      bit += symbol.bits();
-      zigzag += symbol.advance();
-      if (symbol.value_bits() == 0) continue;
-      if (zigzag > kBlockSize) return false;
-      shared.values[zigzag - 1][thread] =
-          static_cast<int16_t>(range.see(symbol.value(window) * shared.quantisers[zigzag - 1]));
+// A block for each thread, in shared memory.
+struct alignas(16) TeamBlocks {
+  int16_t values[kBlockSize][kTeamSize];  // in zigzag order
+  uint16_t quantisers[kBlockSize];
+
+  // One thread's share.
+  HISTO_SHARED void prepare(const Component& component, uint32_t thread) {
+    if (thread < kBlockSize) quantisers[thread] = component.quantisers[thread];
+    for (uint32_t i = thread; i < sizeof values / sizeof(Bytes16); i += kTeamSize) {
+      reinterpret_cast<Bytes16*>(values)[i] = {};
     }
-    return range.low >= -kMaxCoefficient && range.high <= kMaxCoefficient;
   }
 
-  HISTO_SHARED static bool transform_columns(Shared& shared, uint32_t thread) {
+  HISTO_SHARED void dequantise(uint32_t zigzag, uint32_t thread, int32_t value, Range& range) {
+    values[zigzag][thread] = static_cast<int16_t>(range.see(value * quantisers[zigzag]));
+  }
+
+  // Into the block at `x` and `y`. Returns whether all values were in the range where the library has one
+  // answer.
+  HISTO_SHARED bool transform(uint32_t thread, const Component& component, uint32_t x, uint32_t y,
+                              const Memory& memory) {
+    uint8_t* corner = component.plane.in(memory) + (size_t{y} * component.pitch + x) * kBlockSide;
+    return transform_columns(thread) && transform_rows(thread, corner, component.pitch);
+  }
+
+  HISTO_SHARED bool transform_columns(uint32_t thread) {
     Range range;
     HISTO_UNROLL
     for (uint32_t column = 0; column < kBlockSide; ++column) {
       int32_t in[kBlockSide];
       int32_t out[kBlockSide];
       HISTO_UNROLL
-      for (uint32_t row = 0; row < kBlockSide; ++row) in[row] = shared.values[zigzag_of(row, column)][thread];
-      transform<11>(in, out);
+      for (uint32_t row = 0; row < kBlockSide; ++row) in[row] = values[zigzag_of(row, column)][thread];
+      transform_line<11>(in, out);
       HISTO_UNROLL
       for (uint32_t row = 0; row < kBlockSide; ++row) {
-        shared.values[zigzag_of(row, column)][thread] = static_cast<int16_t>(range.see(out[row]));
+        values[zigzag_of(row, column)][thread] = static_cast<int16_t>(range.see(out[row]));
       }
     }
-    return range.low >= -kMaxCoefficient && range.high <= kMaxCoefficient;
+    return range.holds_coefficients();
   }
 
-  HISTO_SHARED static bool transform_rows(const Shared& shared, uint32_t thread, uint8_t* corner,
-                                          uint32_t pitch) {
+  HISTO_SHARED bool transform_rows(uint32_t thread, uint8_t* corner, uint32_t pitch) const {
     Range range;
     HISTO_UNROLL
     for (uint32_t row = 0; row < kBlockSide; ++row) {
@@ -145,8 +118,8 @@ struct TransformBlocks {
       int32_t out[kBlockSide];
       HISTO_UNROLL
       for (uint32_t column = 0; column < kBlockSide; ++column)
-        in[column] = shared.values[zigzag_of(row, column)][thread];
-      transform<18>(in, out);
+        in[column] = values[zigzag_of(row, column)][thread];
+      transform_line<18>(in, out);
       uint64_t samples = 0;
       HISTO_UNROLL
       for (uint32_t column = 0; column < kBlockSide; ++column) {

@@ -1,126 +1,15 @@
 #pragma once
 
-// How the work on one JPEG is laid out. docs/gpu-jpeg.md explains the stages.
+// What the jobs of both JPEG decoders have in common. docs/gpu-jpeg.md explains their stages.
 
-#include <cstdint>
-
-#include "codec/jpeg/gpu/frame.hpp"
 #include "device/team.hpp"
 
 namespace histo::jpeg {
 
-// A thread unstuffs one aligned load.
-constexpr uint32_t kPieceBytes = 16;
-constexpr uint32_t kTileBytes = kTeamSize * kPieceBytes;
-// A thread decodes one slice. Most synchronise within their own length, and a chunk fits in shared memory.
-constexpr uint32_t kSliceBytes = 128;
-constexpr uint32_t kSliceBits = 8 * kSliceBytes;
-// A team starts this many slices before its own, so that it has nearly always synchronised when it gets
-// there.
-constexpr uint32_t kLeadSlices = 16;
-constexpr uint32_t kSlicesInChunk = kTeamSize - kLeadSlices;
-// Each pass carries the true state at least one chunk further. An image that needs more goes to the CPU.
-constexpr uint32_t kSyncPasses = 3;
-// A thread counts runs of kBlockSide pixels: enough of them to pay for adding up the team's histogram.
-constexpr uint32_t kRunsInTeam = 16 * kTeamSize;
-
 // The ways in which an image is shared out among teams.
-enum Split : uint8_t { kImages, kTiles, kChunks, kBlockGroups, kPixelRuns, kAlikeChunks };
+enum Split : uint8_t { kImages, kTiles, kChunks, kAlikeChunks, kScanGroups, kBlockGroups, kPixelRuns };
 
-// The decoder's state between two symbols.
-struct SliceState {
-  uint16_t packed;
-
-  HISTO_SHARED static SliceState of(uint32_t bit, uint32_t zigzag, uint32_t block_in_mcu) {
-    return {static_cast<uint16_t>(bit | zigzag << 5 | block_in_mcu << 11)};
-  }
-  HISTO_SHARED uint32_t bit() const { return packed & 31U; }  // from the start of the slice
-  HISTO_SHARED uint32_t zigzag() const { return packed >> 5 & 63U; }
-  HISTO_SHARED uint32_t block_in_mcu() const { return packed >> 11; }
-  HISTO_SHARED bool operator==(const SliceState& other) const { return packed == other.packed; }
-};
-
-// What a stretch of the file holds, up to the marker that ends the scan.
-struct ByteSum {
-  uint32_t data_bytes;
-  uint32_t restarts;
-  uint32_t has_ended;
-
-  HISTO_SHARED ByteSum operator+(const ByteSum& next) const {
-    if (has_ended != 0) return *this;
-    return {data_bytes + next.data_bytes, restarts + next.restarts, next.has_ended};
-  }
-};
-
-// What a stretch of slices holds.
-struct alignas(16) SliceSum {
-  static constexpr uint32_t kDcBits = 21;
-
-  uint64_t dc;  // the sum of each component's DC differences since the last restart, kDcBits apiece
-  uint32_t blocks;
-  uint32_t has_restarted;
-
-  HISTO_SHARED SliceSum operator+(const SliceSum& next) const {
-    return {next.has_restarted != 0 ? next.dc : dc + next.dc, blocks + next.blocks,
-            has_restarted | next.has_restarted};
-  }
-};
-
-struct alignas(8) BlockStart {
-  uint32_t ac_bit;  // in the unstuffed stream
-  int32_t dc;
-};
-
-// Decodes the next 16 bits in one step. The head is indexed by the first 10 bits. Longer words begin with
-// many ones, so the tail is indexed by the last 10 bits when the first 6 are ones.
-struct alignas(16) HuffmanLookup {
-  static constexpr uint32_t kHeadShift = 6;
-  static constexpr uint32_t kHeadSize = 1024;
-  static constexpr uint32_t kTailSize = 1024;
-  static constexpr uint32_t kTailStart = 65536 - kTailSize;
-
-  uint16_t entries[kHeadSize + kTailSize];
-};
-
-struct Job {
-  JobHead head;
-  uint32_t file_bytes;  // the payload is the file
-  uint32_t channels;    // to count: 1 for gray, 3 for RGB
-
-  ScratchArray<HuffmanLookup> lookups;
-  ScratchArray<ByteSum> tile_sums;
-  ScratchArray<uint32_t> stream;         // unstuffed, the first bit highest in each word
-  ScratchArray<uint32_t> interval_ends;  // in bits; the last is the stream's end
-  ScratchArray<SliceState> slice_entries;
-  ScratchArray<SliceSum> slice_sums;
-  ScratchArray<SliceState> chunk_exits;      // two for each chunk: a pass reads one and writes the other
-  ScratchArray<SliceSum> synchronised_sums;  // of each chunk
-  ScratchArray<SliceSum> chunk_sums;         // the same array, unless the blocks look alike
-  ScratchArray<BlockStart> block_starts;     // in the order of the stream
-  ScratchArray<uint8_t> planes[kMaxComponents];
-
-  Frame frame;
-
-  HISTO_SHARED uint32_t first_tile_byte() const { return frame.scan_offset / kPieceBytes * kPieceBytes; }
-
-  HISTO_SHARED void reject(const Memory& memory) const { head.target.reject(memory); }
-  HISTO_SHARED bool is_rejected(const Memory& memory) const { return head.target.is_rejected(memory); }
-};
-
-// The sum of `count` items, in their order. `shared` has room for kTeamSize.
-template <typename Team, typename Sum>
-HISTO_SHARED Sum sum_in_order(const Team& team, const Sum* items, uint32_t count, Sum* shared) {
-  if (count == 0) return Sum{};
-  const uint32_t share = divide_up(count, kTeamSize);
-  team.each([&](uint32_t thread) {
-    Sum sum{};
-    for (uint32_t i = thread * share; i < lesser(count, (thread + 1) * share); ++i) sum = sum + items[i];
-    shared[thread] = sum;
-  });
-  team.scan(shared);
-  const Sum total = shared[kTeamSize - 1];
-  wait_for_all(team);  // before `shared` is used again
-  return total;
-}
+// A thread counts runs of 8 pixels: enough of them to pay for adding up the team's histogram.
+constexpr uint32_t kRunsInTeam = 16 * kTeamSize;
 
 }  // namespace histo::jpeg

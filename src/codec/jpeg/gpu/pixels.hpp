@@ -1,6 +1,6 @@
 #pragma once
 
-// Stage 7: upsamples the planes, converts the colours and counts. The pixels exist only in registers.
+// The last stage: upsamples the planes, converts the colours and counts. The pixels exist only in registers.
 
 #include "codec/jpeg/gpu/idct.hpp"
 #include "core/luma.hpp"
@@ -12,16 +12,21 @@ class PlaneReader {
  public:
   using Run = int32_t[kBlockSide];
 
-  HISTO_SHARED PlaneReader(const Job& job, const Memory& memory, uint32_t c)
-      : samples_(job.planes[c].in(memory)),
-        pitch_(job.frame.pitch(c)),
-        half_width_(c != 0 && job.frame.chroma_half_width),
-        half_height_(c != 0 && job.frame.chroma_half_height),
-        last_column_((job.frame.width - 1) >> (half_width_ ? 1 : 0)),
-        last_row_((job.frame.height - 1) >> (half_height_ ? 1 : 0)) {}
+  HISTO_SHARED PlaneReader(const Frame& frame, const Memory& memory, uint32_t c)
+      : samples_(frame.components[c].plane.in(memory)),
+        pitch_(frame.components[c].pitch),
+        sample_width_(c != 0 ? frame.chroma_width : 1),
+        sample_height_(c != 0 ? frame.chroma_height : 1),
+        half_width_(sample_width_ == 2),
+        half_height_(sample_height_ == 2),
+        last_column_((frame.width - 1) >> (half_width_ ? 1 : 0)),
+        last_row_((frame.height - 1) >> (half_height_ ? 1 : 0)) {}
 
   // `x` is a multiple of kBlockSide.
   HISTO_SHARED void read(uint32_t x, uint32_t y, Run& run) const {
+    // The library blends only halved planes, and not the narrowest.
+    if (sample_width_ > 2 || sample_height_ > 2 || (half_width_ && last_column_ < 2))
+      return repeat(x, y, run);
     const uint32_t near = half_height_ ? y / 2 : y;
     const uint32_t far = y % 2 != 0 ? lesser(near + 1, last_row_) : greater(near, 1U) - 1;
     if (half_width_) return read_wide(x / 2, row(near), half_height_ ? row(far) : row(near), run);
@@ -43,12 +48,13 @@ class PlaneReader {
     for (uint32_t i = 0; i < kBlockSide; ++i) run[i] = static_cast<int32_t>(packed >> (8 * i) & 0xFFU);
   }
 
+  HISTO_SHARED void repeat(uint32_t x, uint32_t y, Run& run) const {
+    const uint8_t* samples = row(y / sample_height_);
+    HISTO_UNROLL
+    for (uint32_t i = 0; i < kBlockSide; ++i) run[i] = samples[(x + i) / sample_width_];
+  }
+
   HISTO_SHARED void read_wide(uint32_t first, const uint8_t* near, const uint8_t* far, Run& run) const {
-    if (last_column_ < 2) {  // the library only repeats so narrow a plane
-      HISTO_UNROLL
-      for (uint32_t i = 0; i < kBlockSide; ++i) run[i] = near[i / 2];
-      return;
-    }
     // Four columns and a neighbour on either side, each blended vertically and four times too large.
     int32_t columns[kBlockSide / 2 + 2];
     HISTO_UNROLL
@@ -67,6 +73,8 @@ class PlaneReader {
 
   const uint8_t* samples_;
   uint32_t pitch_;
+  uint32_t sample_width_;  // in pixels
+  uint32_t sample_height_;
   bool half_width_;
   bool half_height_;
   uint32_t last_column_;  // edges repeat the last real sample, not the padding
@@ -98,16 +106,17 @@ struct CountPixels {
     uint32_t counts[kMaxComponents * kBins];
   };
 
-  template <typename Team>
+  template <typename Team, typename Job>
   HISTO_SHARED void operator()(const Team& team, const Job& job, uint32_t share, const Memory& memory,
                                Shared& shared) const {
-    if (job.is_rejected(memory)) return;
+    if (job.head.target.is_rejected(memory)) return;
     team.each([&](uint32_t thread) {
       for (uint32_t key = thread; key < kMaxComponents * kBins; key += kTeamSize) shared.counts[key] = 0;
     });
-    team.each([&](uint32_t thread) { count_runs(team, job, share * kRunsInTeam + thread, memory, shared); });
+    team.each(
+        [&](uint32_t thread) { count_runs(team, job.frame, share * kRunsInTeam + thread, memory, shared); });
     team.each([&](uint32_t thread) {
-      for (uint32_t key = thread; key < job.channels * kBins; key += kTeamSize) {
+      for (uint32_t key = thread; key < job.frame.channels * kBins; key += kTeamSize) {
         // A gray image that is counted as RGB has the same counts three times.
         const uint32_t count = shared.counts[job.frame.component_count == 1 ? key % kBins : key];
         if (count != 0) job.head.target.add(team, memory, key, count);
@@ -116,15 +125,15 @@ struct CountPixels {
   }
 
   template <typename Team>
-  HISTO_SHARED static void count_runs(const Team& team, const Job& job, uint32_t first_run,
+  HISTO_SHARED static void count_runs(const Team& team, const Frame& frame, uint32_t first_run,
                                       const Memory& memory, Shared& shared) {
-    const uint32_t width = job.frame.width;
-    const bool has_color = job.frame.component_count != 1;
-    const bool is_ycbcr = job.frame.is_ycbcr;
-    const bool to_gray = job.channels == 1;
+    const uint32_t width = frame.width;
+    const bool has_color = frame.component_count != 1;
+    const bool is_ycbcr = frame.is_ycbcr;
+    const bool to_gray = frame.channels == 1;
     const uint32_t runs_across = divide_up(width, kBlockSide);
-    const uint32_t end = lesser(first_run + kRunsInTeam, runs_across * job.frame.height);
-    const PlaneReader planes[] = {{job, memory, 0}, {job, memory, 1}, {job, memory, 2}};
+    const uint32_t end = lesser(first_run + kRunsInTeam, runs_across * frame.height);
+    const PlaneReader planes[] = {{frame, memory, 0}, {frame, memory, 1}, {frame, memory, 2}};
 
     for (uint32_t run = first_run; run < end; run += kTeamSize) {
       const uint32_t x = run % runs_across * kBlockSide;

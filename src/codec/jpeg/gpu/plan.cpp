@@ -1,69 +1,50 @@
 #include "codec/jpeg/gpu/plan.hpp"
 
-#include "codec/jpeg/gpu/job.hpp"
-#include "codec/jpeg/gpu/parser.hpp"
+#include "codec/jpeg/gpu/multi_scan/part.hpp"
+#include "codec/jpeg/gpu/single_scan/part.hpp"
 #include "device/copy_past_cache.hpp"
 
 namespace histo::jpeg {
 namespace {
 
-GpuPart part_for(const Frame& frame, uint32_t file_bytes, uint32_t channels) {
-  Job job{.file_bytes = file_bytes, .channels = channels, .frame = frame};
-  // The end of the file and the end of the stream each lie inside a share, so that a thread meets them.
-  const uint32_t tiles = (file_bytes - job.first_tile_byte()) / kTileBytes + 1;
-  const uint32_t slices = (file_bytes - frame.scan_offset) / kSliceBytes + 1;
-  const uint32_t chunks = divide_up(slices, kSlicesInChunk);
+// Bit positions are 32-bit numbers.
+constexpr size_t kMaxFileBytes = size_t{1} << 28;
 
-  GpuPart part{.pixels = uint64_t{frame.width} * frame.height, .payload_bytes = file_bytes};
-  uint64_t& used = part.scratch_bytes;
-  job.lookups.allot(frame.code_count, used);
-  job.tile_sums.allot(tiles, used);
-  job.stream.allot(uint64_t{slices} * kSliceBytes / sizeof(uint32_t) + 1,
-                   used);  // a reader looks one word ahead
-  job.interval_ends.allot(frame.intervals(), used);
-  job.slice_entries.allot(slices, used);
-  job.slice_sums.allot(slices, used);
-  job.chunk_exits.allot(2 * chunks, used);
-  job.synchronised_sums.allot(chunks, used);
-  job.chunk_sums = job.synchronised_sums;
-  if (frame.blocks_look_alike()) job.chunk_sums.allot(chunks, used);
-  job.block_starts.allot(frame.blocks(), used);
+struct Plan : GpuPlan {
+  Bytes file;
+  std::vector<uint8_t> scans;  // stands in for a file that has several
 
-  TeamCounts teams{};
-  teams[kImages] = 1;
-  teams[kTiles] = tiles;
-  teams[kChunks] = chunks;
-  teams[kAlikeChunks] = frame.blocks_look_alike() ? chunks : 0;
-  teams[kPixelRuns] = divide_up(divide_up(frame.width, kBlockSide) * frame.height, kRunsInTeam);
-  for (uint32_t c = 0; c < frame.component_count; ++c) {
-    job.planes[c].allot(uint64_t{frame.blocks_of(c)} * kBlockSize, used);
-    teams[kBlockGroups] += divide_up(frame.blocks_of(c), kTeamSize);
+  void gather(size_t /*part*/, uint8_t* payload) const override {
+    copy_past_cache(scans.empty() ? file : scans, payload);
   }
-  part.jobs.add(job, teams, frame.code_count);
-  return part;
-}
-
-class Plan : public GpuPlan {
- public:
-  Plan(Bytes file, const Frame& frame, ColorMode color) : file_(file) {
-    info = {counted_format(frame, color), frame.width, frame.height};
-    parts.push_back(part_for(frame, static_cast<uint32_t>(file.size()), info.format.channels));
-  }
-
-  void gather(size_t /*part*/, uint8_t* payload) const override { copy_past_cache(file_, payload); }
-
- private:
-  Bytes file_;
 };
+
+PixelFormat counted_format(const Frame& frame, ColorMode color) {
+  const bool is_gray = color == ColorMode::gray || (color == ColorMode::native && frame.component_count == 1);
+  return PixelFormat::of(is_gray ? ColorModel::gray : ColorModel::rgb, SampleType::u8);
+}
 
 std::unique_ptr<GpuPlan> make_plan(const ByteSource& source, const DecodeSettings& settings,
                                    const CountOptions& options) {
   const std::optional<Bytes> file = source.in_memory();
-  if (!file || options.color == ColorMode::index) return nullptr;
-  const std::optional<Frame> frame = parse_frame(*file);
-  if (!frame) return nullptr;
-  auto plan = std::make_unique<Plan>(*file, *frame, options.color);
-  if (!is_well_within(settings.limits, plan->info, frame->component_count, file->size())) return nullptr;
+  if (!file || file->size() > kMaxFileBytes || options.color == ColorMode::index) return nullptr;
+  HeaderReader headers(*file);
+  if (!headers.read_to_first_scan()) return nullptr;
+  const Frame& frame = headers.frame();
+  auto plan = std::make_unique<Plan>();
+  plan->file = *file;
+  plan->info = {counted_format(frame, options.color), frame.width, frame.height};
+
+  const bool has_one_scan = !headers.is_progressive() && headers.scan().member_count == frame.component_count;
+  const uint64_t coefficient_bytes =
+      has_one_scan ? 0 : uint64_t{frame.blocks()} * kBlockSize * sizeof(int16_t);
+  const auto cpu_memory = static_cast<double>(file->size() + coefficient_bytes);
+  if (!is_well_within(settings.limits, plan->info, frame.component_count, cpu_memory)) return nullptr;
+  const uint32_t channels = plan->info.format.channels;
+  std::optional<GpuPart> part =
+      has_one_scan ? single_scan_part(headers, channels) : multi_scan_part(headers, channels, plan->scans);
+  if (!part) return nullptr;
+  plan->parts.push_back(std::move(*part));
   return plan;
 }
 

@@ -1,9 +1,14 @@
 #pragma once
 
-#include "codec/jpeg/gpu/mcu_places.hpp"
+#include "codec/jpeg/gpu/multi_scan/blocks.hpp"
+#include "codec/jpeg/gpu/multi_scan/parse.hpp"
 #include "codec/jpeg/gpu/pixels.hpp"
-#include "codec/jpeg/gpu/synchronise.hpp"
-#include "codec/jpeg/gpu/unstuff.hpp"
+#include "codec/jpeg/gpu/single_scan/block_index.hpp"
+#include "codec/jpeg/gpu/single_scan/blocks.hpp"
+#include "codec/jpeg/gpu/single_scan/lookups.hpp"
+#include "codec/jpeg/gpu/single_scan/mcu_places.hpp"
+#include "codec/jpeg/gpu/single_scan/synchronise.hpp"
+#include "codec/jpeg/gpu/single_scan/unstuff.hpp"
 
 namespace histo::jpeg {
 
@@ -19,6 +24,17 @@ struct Stages {
     run(PlaceInMcus{});
     run(IndexBlocks{});
     run(TransformBlocks{});
+    run(CountPixels{});
+  }
+};
+
+struct MultiScanStages {
+  using Job = MultiScanJob;
+
+  template <typename Run>
+  static void for_each(Run run) {
+    run(ParseScans{});
+    run(GatherBlocks{});
     run(CountPixels{});
   }
 };

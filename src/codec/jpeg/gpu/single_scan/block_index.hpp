@@ -3,12 +3,9 @@
 // Stage 5: reads each slice once more from its true state, and notes where each block starts and its DC
 // value. This is also where a stream proves regular. Nothing that the stage before found is taken on trust.
 
-#include "codec/jpeg/gpu/slices.hpp"
+#include "codec/jpeg/gpu/single_scan/slices.hpp"
 
 namespace histo::jpeg {
-
-// Beyond this, libjpeg-turbo's own variants of the transform disagree.
-constexpr int32_t kMaxCoefficient = 16383;
 
 struct IndexBlocks {
   static constexpr const char* kName = "kernel JPEG index";
@@ -32,7 +29,7 @@ struct IndexBlocks {
       SliceSummer::block(component, dc_difference, ac_bit);
       const auto biased = static_cast<uint32_t>((sum.dc + kDcBiases) >> (SliceSum::kDcBits * component));
       const auto dc = static_cast<int32_t>(biased % (2 * kDcBias) - kDcBias);
-      if (index < blocks && dc >= -kMaxCoefficient && dc <= kMaxCoefficient) {
+      if (index < blocks && is_in_range(dc)) {
         starts[index] = {ac_bit, dc};
       } else {
         is_regular = false;
@@ -62,7 +59,7 @@ struct IndexBlocks {
       Indexer indexer{{shared.sum_before(thread, before)},
                       job.block_starts.in(memory),
                       job.frame.blocks(),
-                      job.frame.blocks_in_interval};
+                      job.blocks_in_interval};
       const SliceState exit = walk_slice(job, memory, shared.chunk, first, thread, entries[slice],
                                          job.frame.blocks_in_mcu, indexer);
       if (!indexer.is_regular || (slice + 1 < all_slices && !(exit == entries[slice + 1])))

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "codec/jpeg/gpu/huffman.hpp"
+#include "codec/jpeg/gpu/single_scan/job.hpp"
 
 namespace histo::jpeg {
 
@@ -15,13 +15,13 @@ struct Chunk {
   // Slices are columns, so that the threads of a warp read different banks. A symbol may reach into one more
   // word.
   uint32_t words[kWordsInSlice + 1][kTeamSize];
-  HuffmanLookup lookups[kMaxCodes];  // last: only as many exist as an image of the batch has codes
+  BlockLookups lookups[kMaxComponents];  // last: only as many exist as an image of the batch has codes
 
-  static size_t spare_bytes(uint32_t codes) { return (kMaxCodes - codes) * sizeof(HuffmanLookup); }
+  static size_t spare_bytes(uint32_t codes) { return (kMaxComponents - codes) * sizeof(BlockLookups); }
 
   HISTO_SHARED void load(const Job& job, const Memory& memory, uint32_t first_slice, uint32_t slices,
                          uint32_t thread) {
-    copy_lookups(job.lookups.in(memory), job.frame.code_count, lookups, thread);
+    copy_lookups(job.lookups.in(memory), job.code_count, lookups, thread);
     if (thread >= slices) return;
     const uint32_t* slice = job.stream.in(memory) + size_t{first_slice + thread} * kWordsInSlice;
     HISTO_UNROLL
@@ -35,7 +35,7 @@ struct Chunk {
 };
 
 HISTO_SHARED uint32_t slices_in_image(const Job& job, const Memory& memory) {
-  return job.interval_ends.in(memory)[job.frame.intervals() - 1] / kSliceBits + 1;
+  return job.interval_ends.in(memory)[job.intervals - 1] / kSliceBits + 1;
 }
 
 // Zero for a chunk past the end: there are teams for the whole file, and the stream is shorter.
@@ -69,7 +69,7 @@ struct SummedChunk {
   }
 };
 
-// Reads the symbols that start in the slice, and gives the state in which the next slice is entered. It tells
+// Reads the strides that start in the slice, and gives the state in which the next slice is entered. It tells
 //   visitor.block(component, dc_difference, bit of the first AC symbol)
 //   visitor.interval_end(interval, whether it came between two MCUs and after padding alone)
 //   visitor.no_code_word()
@@ -77,11 +77,9 @@ template <typename Visitor>
 HISTO_SHARED SliceState walk_slice(const Job& job, const Memory& memory, const Chunk& chunk,
                                    uint32_t first_slice, uint32_t column, SliceState entry,
                                    uint32_t blocks_in_mcu, Visitor& visitor) {
-  const Frame& frame = job.frame;
-  const PerBlock component_of = frame.component_of;
-  const PerBlock dc_code_of = frame.dc_code_of;
-  const PerBlock ac_code_of = frame.ac_code_of;
-  const uint32_t intervals = frame.intervals();
+  const PerBlock component_of = job.component_of;
+  const PerBlock code_of = job.code_of;
+  const uint32_t intervals = job.intervals;
   const uint32_t* interval_ends = job.interval_ends.in(memory);
   const uint32_t origin = (first_slice + column) * kSliceBits;
 
@@ -93,37 +91,40 @@ HISTO_SHARED SliceState walk_slice(const Job& job, const Memory& memory, const C
       partition_point(intervals - 1, [&](unsigned i) { return interval_ends[i] < origin + bit; });
   uint32_t interval_end = interval_ends[interval] - origin;
 
-  // The time of a batch is the latency of this loop, so only the table lookup waits for memory.
-  uint32_t code = (zigzag == 0 ? dc_code_of : ac_code_of)[block];
+  // Most of the decoder's time is spent in this loop. Only the table lookup waits for memory.
+  uint32_t code = code_of[block];
+  const uint16_t* head = zigzag == 0 ? chunk.lookups[code].dc : chunk.lookups[code].head_at(zigzag);
   uint32_t word = chunk.words[0][column];
   uint32_t next_word = chunk.words[1][column];
   while (bit < kSliceBits) {
     const uint32_t word_after = chunk.words[lesser(bit / 32 + 2, Chunk::kWordsInSlice)][column];
     const uint32_t window = window_of(word, next_word, bit);
-    const Symbol symbol = read_symbol(chunk.lookups[code], frame.codes[code], window);
+    Symbol symbol{head[window >> HuffmanLookup::kHeadShift]};
+    if (symbol.packed == 0) {
+      symbol = zigzag == 0 ? search_code(job.codes[code].dc, window)
+                           : chunk.lookups[code].ac.read_long(job.codes[code].ac, window);
+      if (symbol.advance() == Symbol::kNoCodeWord && bit + symbol.bits() <= interval_end)
+        visitor.no_code_word();
+    }
     const uint32_t start = bit;
     bit += symbol.bits();
     // Padding is ones, which no code word is, so what is read there always runs past the end.
     if (bit > interval_end) {
       visitor.interval_end(interval, zigzag == 0 && block == 0 && interval_end - start < 8);
       bit = interval_end;
-      zigzag = 0;
-      block = 0;
-      code = dc_code_of[0];
-      if (++interval == intervals) break;
+      zigzag = kBlockSize;
+      block = blocks_in_mcu - 1;
+      if (++interval == intervals) return {};
       interval_end = interval_ends[interval] - origin;
-    } else {
-      if (symbol.advance() == Symbol::kNoCodeWord) visitor.no_code_word();
-      if (zigzag == 0) {
-        visitor.block(component_of[block], symbol.value(window), origin + bit);
-        code = ac_code_of[block];
-      }
-      zigzag += symbol.advance();
-      if (zigzag >= kBlockSize) {
-        zigzag = 0;
-        block = block + 1 == blocks_in_mcu ? 0 : block + 1;
-        code = dc_code_of[block];
-      }
+    }
+    if (zigzag == 0) visitor.block(component_of[block], symbol.value(window), origin + bit);
+    zigzag += symbol.advance();
+    head = chunk.lookups[code].head_at(zigzag);
+    if (zigzag >= kBlockSize) {
+      zigzag = 0;
+      block = block + 1 == blocks_in_mcu ? 0 : block + 1;
+      code = code_of[block];
+      head = chunk.lookups[code].dc;
     }
     if (((bit ^ start) & 32U) != 0) {
       word = next_word;

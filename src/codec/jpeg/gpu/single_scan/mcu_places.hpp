@@ -4,7 +4,7 @@
 // stream tells which block of the MCU it is in, so it was synchronised as if each block were an MCU. The
 // number of blocks before a slice now gives its place, and its DC differences are summed again by component.
 
-#include "codec/jpeg/gpu/slices.hpp"
+#include "codec/jpeg/gpu/single_scan/slices.hpp"
 
 namespace histo::jpeg {
 

@@ -5,7 +5,7 @@
 // Every slice is first read from a guess. A Huffman decoder that starts wrongly soon falls into step, so most
 // slices leave in the true state all the same. Each round reads again those whose entry has changed.
 
-#include "codec/jpeg/gpu/slices.hpp"
+#include "codec/jpeg/gpu/single_scan/slices.hpp"
 
 namespace histo::jpeg {
 
@@ -79,7 +79,7 @@ struct Synchronise {
   template <typename Team>
   HISTO_SHARED static void settle(const Team& team, const Job& job, Span span, const Memory& memory,
                                   Shared& shared) {
-    const uint32_t period = job.frame.blocks_look_alike() ? 1 : job.frame.blocks_in_mcu;
+    const uint32_t period = job.blocks_look_alike() ? 1 : job.frame.blocks_in_mcu;
     for (uint32_t round = 0; shared.stale_counts[round % 2] != 0; ++round) {
       const uint32_t stale_count = shared.stale_counts[round % 2];
       uint32_t& next_count = shared.stale_counts[(round + 1) % 2];

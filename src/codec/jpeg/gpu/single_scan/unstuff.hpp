@@ -2,7 +2,7 @@
 
 // Stages 2 and 3: take the stuffed zeros and the restart markers out of the scan, and find its end.
 
-#include "codec/jpeg/gpu/huffman.hpp"
+#include "codec/jpeg/gpu/single_scan/job.hpp"
 
 namespace histo::jpeg {
 
@@ -34,7 +34,7 @@ struct Piece {
 
     // The scan's header ends with a zero, so no 0xFF before the scan reaches into it.
     const uint32_t in_file = below(job.file_bytes, start);
-    const uint32_t in_scan = ~below(job.frame.scan_offset, start) & 0xFFFFU;
+    const uint32_t in_scan = ~below(job.scan_offset, start) & 0xFFFFU;
     const uint32_t marks = is_ff >> 1;
     const uint32_t stuffed = marks & is_zero >> 2 & in_file >> 1;
     const uint32_t restart_marks = marks & is_restart >> 2 & in_file >> 1;
@@ -130,7 +130,7 @@ struct Unstuff {
                                         ByteSum before) {
     const uint8_t* file = memory.payload;
     const Piece piece(job, file, start);
-    const uint32_t intervals = job.frame.intervals();
+    const uint32_t intervals = job.intervals;
     uint32_t interval = before.restarts;
     for (uint32_t markers = piece.restarts | piece.end; markers != 0; markers &= markers - 1, ++interval) {
       const uint32_t earlier = (markers & (0U - markers)) - 1;

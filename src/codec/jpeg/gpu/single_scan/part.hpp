@@ -1,0 +1,11 @@
+#pragma once
+
+#include "codec/jpeg/gpu/headers.hpp"
+#include "device/gpu_plan.hpp"
+
+namespace histo::jpeg {
+
+// The work on a sequential file whose first scan has all components. Its payload is the file.
+std::optional<GpuPart> single_scan_part(const HeaderReader& headers, uint32_t channels);
+
+}  // namespace histo::jpeg
