@@ -1,7 +1,6 @@
 #include "bench/harness/machine.hpp"
 
 #include <fmt/format.h>
-#include <sched.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -10,6 +9,7 @@
 #include "bench/harness/child_process.hpp"
 #include "bench/harness/report_json.hpp"
 #include "core/error.hpp"
+#include "io/cores.hpp"
 
 namespace histo::bench {
 namespace {
@@ -29,11 +29,6 @@ std::string cpu_model() {
   return "unnamed CPU";
 }
 
-unsigned usable_threads() {
-  cpu_set_t cpus;
-  return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : sysconf(_SC_NPROCESSORS_ONLN);
-}
-
 GpuInventory find_gpus_in_child() {
   GpuInventory inventory;
   const std::string fault =
@@ -48,7 +43,7 @@ Machine describe_machine(const Options& options) {
   utsname system{};
   uname(&system);
   Machine machine{.cpu = cpu_model(),
-                  .threads = usable_threads(),
+                  .threads = usable_cores(),
                   .memory_bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE),
                   .system = fmt::format("{} {} {}", system.sysname, system.release, system.machine),
                   .compiler = kCompiler,
