@@ -1,6 +1,8 @@
 // Counts a caller's array where it lies. Unbroken images or planes go to the pixel kernels, by descriptors
 // that are written on the GPU so that nothing waits. Crops and other strided views have a kernel here.
 
+#include <string>
+
 #include "core/error.hpp"
 #include "cuda/pixel_kernels.hpp"
 #include "cuda/runtime.hpp"
@@ -129,6 +131,19 @@ bool is_aligned(const PixelArray& array) {
   return bits % array.sample_bytes == 0;
 }
 
+// What a DLPack header says of the device is not relied on: for pinned and managed memory it is always 0.
+void check_within_reach(const PixelArray& array, int gpu) {
+  cudaPointerAttributes memory{};
+  check(cudaPointerGetAttributes(&memory, array.data), "asking where the array lies");
+  if (memory.type == cudaMemoryTypeDevice && memory.device != gpu) {
+    throw UsageError("the array lies on GPU " + std::to_string(memory.device) +
+                     ", and its stream is on GPU " + std::to_string(gpu));
+  }
+  if (memory.type == cudaMemoryTypeUnregistered && attribute(cudaDevAttrPageableMemoryAccess) == 0) {
+    throw UsageError("the array lies in host memory that the GPU cannot read");
+  }
+}
+
 void count_array(const PixelArray& array, cudaStream_t stream, uint64_t* counts, void* scratch) {
   const int64_t tables = array.images.size * array.channels.size;
   if (const int64_t channels = array.channels_in_run(); channels != 0 && tables <= kMostSegments) {
@@ -147,7 +162,8 @@ void count_array(const PixelArray& array, cudaStream_t stream, uint64_t* counts,
 
 void count_gpu_array(const PixelArray& array, int gpu, void* stream, uint64_t* counts, void* scratch) {
   if (!cuda::is_aligned(array)) throw UsageError("16-bit samples on a GPU must lie at even addresses");
-  cuda::check(cudaSetDevice(gpu), "choosing the array's GPU");
+  const cuda::DeviceScope scope(gpu);
+  cuda::check_within_reach(array, gpu);
   cuda::count_array(array, static_cast<cudaStream_t>(stream), counts, scratch);
 }
 

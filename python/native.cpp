@@ -140,13 +140,13 @@ nb::ndarray<nb::numpy, int64_t> count_on_host(const Array& array, const std::str
   return {kept.data(), {kept.size()}, owner};
 }
 
-void count_on_gpu(const Array& array, const std::string& layout, uintptr_t stream,
+void count_on_gpu(const Array& array, const std::string& layout, int gpu, uintptr_t stream,
                   const nb::ndarray<>& counts, const nb::ndarray<>& scratch) {
   const Pixels pixels = pixels_of(array, layout);
   const nb::gil_scoped_release released;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): Python libraries name a stream by its handle's value
-  detail::count_on_gpu(pixels, array.device_id(), reinterpret_cast<void*>(stream),
-                       static_cast<uint64_t*>(counts.data()), scratch.data());
+  detail::count_on_gpu(pixels, gpu, reinterpret_cast<void*>(stream), static_cast<uint64_t*>(counts.data()),
+                       scratch.data());
 }
 
 void define_types(nb::module_& module) {

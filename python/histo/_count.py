@@ -94,21 +94,29 @@ def _count_on_gpu(array: Any, layout: str, shape: tuple[int, int, int]) -> Any:
         with torch.cuda.device(array.device):
             counts = torch.zeros(shape, dtype=torch.int64, device=array.device)
             scratch = torch.empty(scratch_bytes, dtype=torch.uint8, device=array.device)
-            _launch(array, layout, torch.cuda.current_stream().cuda_stream, counts, scratch)
+            _launch(
+                array,
+                layout,
+                torch.cuda.current_device(),
+                torch.cuda.current_stream().cuda_stream,
+                counts,
+                scratch,
+            )
     elif cupy := _library_of(array, "cupy", "ndarray"):
         if any(stride % array.itemsize for stride in array.strides):
             raise ValueError("16-bit samples on a GPU must lie at even addresses")
         with array.device:
             counts = cupy.zeros(shape, dtype=cupy.int64)
             scratch = cupy.empty(scratch_bytes, dtype=cupy.uint8)
-            _launch(array, layout, cupy.cuda.get_current_stream().ptr, counts, scratch)
+            _launch(array, layout, cupy.cuda.Device().id, cupy.cuda.get_current_stream().ptr, counts, scratch)
     else:
         raise TypeError("on a GPU, histo.count takes PyTorch and CuPy arrays; their from_dlpack makes one")
     return counts
 
 
-def _launch(array: Any, layout: str, stream: int, counts: Any, scratch: Any) -> None:
+def _launch(array: Any, layout: str, gpu: int, stream: int, counts: Any, scratch: Any) -> None:
+    """`gpu` is the stream's. DLPack's own device number is always 0 for managed memory."""
     if 0 in array.shape:
         return
     pixels, tables, room = (each.__dlpack__(stream=_SAME_STREAM) for each in (array, counts, scratch))
-    _native.count_on_gpu(pixels, layout, stream, tables, room)
+    _native.count_on_gpu(pixels, layout, gpu, stream, tables, room)

@@ -1,6 +1,6 @@
 // Counts arrays in memory.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -62,7 +62,7 @@ HISTO_API Counts unpack(const std::string& packed);
 // For each channel of each image.
 constexpr size_t kScratchBytesPerTable = 40;
 
-// Queues the counting of pixels that lie on a GPU, on one of its streams. `counts` is laid out as count()
+// Queues the counting of pixels that a GPU can read, on one of its streams. `counts` is laid out as count()
 // returns it and holds zeros. It and `scratch` are on that GPU too.
 HISTO_API void count_on_gpu(const Pixels& pixels, int gpu, void* stream, uint64_t* counts, void* scratch);
 

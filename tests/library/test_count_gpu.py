@@ -1,9 +1,13 @@
 """histo.count on PyTorch and CuPy data. Skipped without a GPU and those libraries."""
 
+import ctypes
+from concurrent.futures import ThreadPoolExecutor
+
 import histo
 import numpy as np
 import pytest
 from arrays import BACKWARD_VIEWS, DTYPES, LAYOUTS, VIEWED_SHAPE, VIEWS, assert_counts, noise
+from program import SAMPLES
 
 
 @pytest.fixture
@@ -114,3 +118,80 @@ def test_follows_a_cupy_stream_without_waiting(cupy):
 def test_refuses_floats(to_gpu):
     with pytest.raises(TypeError, match="not float32"):
         histo.count(to_gpu(np.zeros((4, 4), np.float32)))
+
+
+def current_context():
+    context = ctypes.c_void_p()
+    assert ctypes.CDLL("libcuda.so.1").cuCtxGetCurrent(ctypes.byref(context)) == 0
+    return context.value
+
+
+def native_count(capsule, library, gpu=0):
+    """The tables of a uint8 plane, and a call that fills them without going through PyTorch or CuPy."""
+    place = {"device": "cuda"} if library.__name__ == "torch" else {}
+    counts, scratch = (library.zeros(256, dtype=library.int64, **place) for _ in range(2))
+    tables, room = counts.__dlpack__(), scratch.__dlpack__()
+    return counts, lambda: histo._native.count_on_gpu(capsule, "HW", gpu, 0, tables, room)
+
+
+def test_a_thread_without_a_gpu_is_left_without(torch):
+    plane = torch.full((9, 7), 5, dtype=torch.uint8, device="cuda")
+    counts, count = native_count(plane.__dlpack__(), torch)
+
+    def contexts():
+        return current_context(), count() or current_context()
+
+    with ThreadPoolExecutor(1) as fresh_thread:
+        assert fresh_thread.submit(contexts).result() == (None, None)
+    assert counts[5].item() == 63
+
+
+def test_the_current_gpu_stays(torch):
+    last = torch.cuda.device_count() - 1
+    array = noise((40, 50, 3), "uint8")
+    on_first = torch.from_numpy(array).to("cuda:0")
+    with torch.cuda.device(last):
+        torch.zeros(1, device="cuda")
+        before = current_context()
+        assert_counts(counted(on_first), array)
+        assert histo.scan(SAMPLES, device="cuda:0").counted > 0
+        assert (torch.cuda.current_device(), current_context()) == (last, before)
+
+
+def test_the_device_number_of_dlpack_is_not_used(torch):
+    capsule = torch.full((9, 7), 5, dtype=torch.uint8, device="cuda").__dlpack__()
+    pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
+    # A DLTensor starts with the data's address, the device's type and its number.
+    ctypes.c_int32.from_address(pointer_in(capsule, b"dltensor") + 12).value = 99
+    counts, count = native_count(capsule, torch)
+    count()
+    assert counts[5].item() == 63
+
+
+def test_pinned_memory_is_read_by_the_streams_gpu(torch):
+    plane = torch.full((9, 7), 5, dtype=torch.uint8).pin_memory()
+    counts, count = native_count(plane.numpy(), torch)
+    count()
+    assert counts[5].item() == 63
+
+
+def test_managed_memory_is_counted_on_its_own_gpu(cupy):
+    array = noise((40, 50, 3), "uint8")
+    with cupy.cuda.Device(cupy.cuda.runtime.getDeviceCount() - 1):
+        managed = cupy.ndarray(array.shape, array.dtype, cupy.cuda.malloc_managed(array.nbytes))
+        managed.set(array)
+    before = cupy.cuda.Device().id
+    assert_counts(counted(managed), array)
+    assert cupy.cuda.Device().id == before
+
+
+def test_refuses_a_stream_of_another_gpu(torch):
+    if torch.cuda.device_count() < 2:
+        pytest.skip("needs two GPUs")
+    _, count = native_count(
+        torch.zeros((9, 7), dtype=torch.uint8, device="cuda:0").__dlpack__(), torch, gpu=1
+    )
+    with pytest.raises(ValueError, match="lies on GPU 0"):
+        count()
