@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+import weakref
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,9 @@ from histo._scan import with_warnings
 try:
     import ray
     from ray.util import ActorPool
+    from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
+
+    from histo import _ray_cluster, _ray_room
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError("histo.ray needs Ray: pip install ray", name=error.name) from error
 
@@ -60,8 +64,8 @@ class _Worker:
 class Workers:
     """Ray actors that serve any number of scans, until `close()` or the end of a `with` block.
 
-    By default each GPU of the cluster gets a worker or, with no GPU or with `device="cpu"`, each node, and
-    they share out the cores. A cluster is started, with Ray's defaults, if ray.init() has not been called.
+    By default each free GPU of the cluster gets a worker or, with none or with `device="cpu"`, each node, and
+    they share out the free cores. If there is no cluster, one is started that only this machine can reach.
     """
 
     def __init__(
@@ -71,18 +75,19 @@ class Workers:
             raise ValueError("device is auto, cpu or cuda: Ray picks each worker's GPU")
         if any(number is not None and number < 1 for number in (workers, threads)):
             raise ValueError("workers and threads must be 1 or more")
-        if not ray.is_initialized():
-            ray.init()
-        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        on_gpus = device == "cuda" or (device == "auto" and any(node.get("GPU") for node in nodes))
-        shares = _shares_of(nodes, on_gpus, workers, threads)
-        actor = ray.remote(max_restarts=-1, max_task_retries=_RETRIES)(_Worker)
-        self._flags = {
-            actor.options(num_cpus=cores, num_gpus=int(on_gpus)).remote(): settings_of(
-                {"threads": cores, "device": "cuda" if on_gpus else "cpu"}
+        _ray_cluster.connect()
+        plan, group = _ray_room.reserve(lambda nodes: _plan(nodes, device, workers, threads))
+        self._release = weakref.finalize(self, _ray_room.release, group)
+        self._release.atexit = False  # Ray frees all that a job held
+        actor = ray.remote(max_restarts=-1, max_task_retries=_RETRIES, num_gpus=plan.gpus_each)(_Worker)
+        self._flags: dict[Any, list[Setting]] = {}
+        for bundle, cores in enumerate(plan.cores):
+            place = PlacementGroupSchedulingStrategy(group, bundle)
+            worker = actor.options(num_cpus=cores, scheduling_strategy=place).remote()
+            # One that was given no GPU must keep off those of other jobs.
+            self._flags[worker] = settings_of(
+                {"threads": cores, "device": device if plan.gpus_each else "cpu"}
             )
-            for cores in shares
-        }
 
     def scan(
         self,
@@ -113,6 +118,7 @@ class Workers:
     def close(self) -> None:
         while self._flags:
             ray.kill(self._flags.popitem()[0])
+        self._release()
 
     def __enter__(self) -> Workers:
         return self
@@ -136,11 +142,23 @@ def scan(
         return pool.scan(paths, per_image=per_image, progress=progress, **options)
 
 
+def _plan(
+    nodes: list[dict[str, float]], device: str, workers: int | None, threads: int | None
+) -> _ray_room.Plan:
+    if device != "cpu":
+        try:
+            return _ray_room.Plan(_shares_of(nodes, True, workers, threads), gpus_each=1)
+        except ValueError:
+            if device == "cuda":
+                raise
+    return _ray_room.Plan(_shares_of(nodes, False, workers, threads), gpus_each=0)
+
+
 def _shares_of(
     nodes: list[dict[str, float]], on_gpus: bool, workers: int | None, threads: int | None
 ) -> list[int]:
-    """The cores of each worker, largest first. Ray would wait for ever for a worker that fits nowhere."""
-    usable = [node for node in nodes if node.get("CPU", 0) >= 1 and (node.get("GPU") or not on_gpus)]
+    """The cores of each worker, largest first."""
+    usable = [node for node in nodes if node.get("CPU", 0) >= 1 and (node.get("GPU", 0) >= 1 or not on_gpus)]
     shares: list[int] = []
     for node in usable:
         cores = int(node["CPU"])

@@ -1,5 +1,6 @@
 """histo.ray on a real cluster on loopback."""
 
+import contextlib
 import os
 import signal
 import tarfile
@@ -124,3 +125,34 @@ def test_each_gpu_gets_a_worker_and_a_share_of_its_node(cluster):
     assert histo.ray._shares_of(nodes, True, None, None) == [8, 8, 8, 8, 6]
     assert histo.ray._shares_of(nodes, False, None, None) == [32, 8, 6]
     assert histo.ray._shares_of(nodes, False, 5, 4) == [4] * 5
+
+
+@contextlib.contextmanager
+def other_job(cluster, cores):
+    actor = cluster.remote(num_cpus=cores)(type("Job", (), {})).remote()
+    cluster.get(actor.__ray_ready__.remote())
+    yield
+    cluster.kill(actor)
+
+
+def test_a_busy_cluster_gives_the_cores_that_are_free(cluster):
+    with other_job(cluster, 1):
+        assert_same(histo.ray.scan(PATHS, per_image=True), histo.scan(PATHS, per_image=True))
+
+
+def test_a_full_cluster_is_an_error_and_no_wait(cluster, monkeypatch):
+    monkeypatch.setattr("histo._ray_room._SECONDS_FOR_ANY_ROOM", 1)
+    monkeypatch.setattr("histo._ray_room._SECONDS_TO_RESERVE", 1)
+    with other_job(cluster, 2):
+        with pytest.raises(ValueError, match="has room for 0"):
+            histo.ray.scan(PATHS)
+        # As if the other job had come between the look and the reservation.
+        monkeypatch.setattr("histo._ray_room._free_resources", lambda: [{"CPU": 2}])
+        with pytest.raises(ValueError, match="another job took"):
+            histo.ray.scan(PATHS)
+    assert all(group["state"] == "REMOVED" for group in cluster.util.placement_group_table().values())
+
+
+def test_auto_takes_cores_when_the_gpus_are_taken(cluster):
+    nodes = [{"CPU": 8.0, "GPU": 0.5}, {"GPU": 2.0}]
+    assert histo.ray._plan(nodes, "auto", None, None) == ([8], 0)
