@@ -2,19 +2,28 @@ cmake_minimum_required(VERSION 3.22)
 project(histo VERSION 0.1.0 LANGUAGES C CXX)
 
 option(HISTO_CUDA "Build the CUDA device when a toolkit is found" ON)
+set(HISTO_GPUS all CACHE STRING "The GPUs that get machine code: all, or the local ones")
 option(HISTO_TESTS "Build the tests" ON)
 option(HISTO_PEERS "Build histo_peers, which measures CUB and nvJPEG, when there is a toolkit" ON)
 option(HISTO_PYTHON "Build the Python module, for a Python_EXECUTABLE that has nanobind" OFF)
 option(HISTO_WERROR "Treat warnings as errors" OFF)
-option(HISTO_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(HISTO_UNITY "Compile each folder as one file: a first build is quicker, and one after an edit slower" OFF)
+set(HISTO_SANITIZE OFF CACHE STRING "OFF, address (with UBSan, and with clang the fuzzers too; also ON) or thread")
 
 include(GNUInstallDirs)
 include(cmake/Compilers.cmake)
+include(cmake/Sanitizers.cmake)
+include(cmake/Unity.cmake)
 include(cmake/Cuda.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 11)
+  # From here on, fmt::format and fmt::join leave the headers that older versions have them in.
+  set_property(TARGET fmt::fmt APPEND PROPERTY INTERFACE_COMPILE_OPTIONS
+    $<$<COMPILE_LANGUAGE:CXX>:--include=fmt/ranges.h>)
+endif()
 
 foreach(layer core io dataset count device codec)
   add_subdirectory(src/${layer})
@@ -39,4 +48,8 @@ install(DIRECTORY docs TYPE DOC)
 if(HISTO_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(HISTO_UNITY)
+  histo_unite_all()
 endif()

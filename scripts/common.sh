@@ -13,7 +13,10 @@ BUILD_PACKAGES=(
   libpugixml-dev libzstd-dev liblzma-dev libbz2-dev liblz4-dev
   libopencv-imgcodecs-dev libopencv-imgproc-dev
 )
-TEST_PACKAGES=(libgtest-dev libgmock-dev python3-venv python3-dev)
+TEST_PACKAGES=(libgtest-dev libgmock-dev libzopfli-dev python3-venv python3-dev locales)
+# The sanitizers and the fuzzers use clang, and no CUDA.
+CLANG_PACKAGES=(clang-14 libclang-rt-14-dev llvm-14)
+CLANG_OPTIONS=(-DCMAKE_C_COMPILER=clang-14 -DCMAKE_CXX_COMPILER=clang++-14 -DHISTO_CUDA=OFF)
 
 heading() { printf '\n== %s\n' "$*"; }
 

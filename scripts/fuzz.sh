@@ -1,21 +1,52 @@
 #!/usr/bin/env bash
-# Fuzzes the GPU JPEG decoder's parser and stages on the host, against libjpeg-turbo, under ASan and UBSan.
+# Fuzzes histo's own parsers with libFuzzer, under ASan and UBSan. A target is a tests/**/NAME_fuzzer.cpp.
 #
-# Usage: scripts/fuzz.sh [SECONDS]
-#   Without SECONDS it is a short run from a fixed seed. An input that fails is left in build-fuzz/.
+# Usage: scripts/fuzz.sh [SECONDS] [NAME...]
+#   SECONDS is for each target. Without it, each has a short run from a fixed seed.
+#   An input that fails is left in build-sanitize/fuzz/NAME/, and build-sanitize/histo_NAME_fuzzer FILE repeats it.
 
 source "$(dirname "$0")/common.sh"
 
-BUILD_DIR=build-fuzz
-length=(-seed=1 -runs=20000)
-(($# == 0)) || length=("-max_total_time=$1")
+BUILD_DIR=build-sanitize
+seconds=
+if [[ ${1:-} =~ ^[0-9]+$ ]]; then
+  seconds=$1
+  shift
+fi
+names=("$@")
+((${#names[@]})) || mapfile -t names < <(find tests -name '*_fuzzer.cpp' -printf '%f\n' | sed 's/_fuzzer.cpp$//' | sort)
 
-install_missing "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" clang-14 libclang-rt-14-dev
-configure -DCMAKE_C_COMPILER=clang-14 -DCMAKE_CXX_COMPILER=clang++-14 -DHISTO_CUDA=OFF -DHISTO_SANITIZE=ON \
-  "-DCMAKE_CXX_FLAGS=-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp"
-build --target histo_jpeg_seeds histo_jpeg_fuzzer
+install_missing "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${CLANG_PACKAGES[@]}"
+install_python scripts/requirements-test.txt
+configure "${CLANG_OPTIONS[@]}" -DHISTO_SANITIZE=address
 
-cd "$BUILD_DIR"
-mkdir -p corpus
-(cd corpus && ../histo_jpeg_seeds)
-./histo_jpeg_fuzzer "${length[@]}" -timeout=20 -max_len=100000 -verbosity=0 -print_final_stats=1 corpus
+# A target's seeds come from the program histo_NAME_seeds if there is one, and else from tests/fuzz/seeds.py.
+write_seeds() {
+  local program=histo_$1_seeds
+  if grep -q "^build $program:" "$BUILD_DIR/build.ninja"; then
+    build --target "$program" && env -C "$2" "$PWD/$BUILD_DIR/$program"
+  else
+    .venv/bin/python tests/fuzz/seeds.py "$1" "$2"
+  fi
+}
+
+targets=("${names[@]/#/histo_}")
+build --target "${targets[@]/%/_fuzzer}"
+
+status=0
+for name in "${names[@]}"; do
+  heading "Fuzzing $name"
+  folder=$BUILD_DIR/fuzz/$name
+  # Long runs build on one another. A short one starts from the seeds alone.
+  if [[ $seconds ]]; then
+    corpus=$folder/corpus length=("-max_total_time=$seconds")
+  else
+    corpus=$folder/short length=(-seed=1 -runs=20000 -max_total_time=30)
+    rm -rf "$corpus"
+  fi
+  mkdir -p "$corpus"
+  write_seeds "$name" "$corpus"
+  "$BUILD_DIR/histo_${name}_fuzzer" "${length[@]}" -timeout=20 -max_len=100000 -verbosity=0 -print_final_stats=1 \
+    "-artifact_prefix=$folder/" "$corpus" || status=1
+done
+exit $status

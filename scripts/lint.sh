@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs clang-format, ruff, mypy, shellcheck and clang-tidy, and fails if any of them objects.
+# Runs clang-format, ruff, mypy, shellcheck, the check of the layers and clang-tidy, and fails if any objects.
 # clang-tidy takes each .cpp file's flags from the first of the build folders that compiles it. Version 14
 # cannot parse CUDA 13, so .cu files are left to nvcc's warnings (-DHISTO_WERROR=ON).
 #
@@ -15,18 +15,20 @@ install_python scripts/requirements-lint.txt
 
 files() { git ls-files --cached --others --exclude-standard "$@"; }
 
-# Prints a build folder and a file for each .cpp file.
+# Prints a build folder and a file to check for each .cpp file: itself, or the unity file that includes it.
 tidy_jobs() {
-  local file folder
+  local file folder unit
   for file in $(files '*.cpp'); do
     for folder in "$@"; do
-      if grep -qF "/$file\"" "$folder/compile_commands.json"; then
-        echo "$folder $file"
-        continue 2
-      fi
+      for unit in "$PWD/$file" $(grep -rlF --include='unity_*.cxx' "\"$PWD/$file\"" "$(realpath "$folder")"); do
+        if grep -qF "\"$unit\"" "$folder/compile_commands.json"; then
+          echo "$folder $unit"
+          continue 3
+        fi
+      done
     done
     echo "$file is not part of these builds" >&2
-  done
+  done | sort -u
 }
 
 status=0
@@ -39,9 +41,11 @@ heading "mypy"
 files '*.py' '*.pyi' ':!tests' | xargs .venv/bin/mypy || status=1
 heading "shellcheck"
 files '*.sh' .ci/run | xargs shellcheck --external-sources --source-path=SCRIPTDIR --severity=warning || status=1
+heading "layers"
+.venv/bin/python scripts/check_layers.py || status=1
 heading "clang-tidy"
-tidy_jobs "$@" | xargs -L 1 -P "$(nproc)" clang-tidy-14 --quiet --extra-arg=-Wno-unknown-warning-option \
-  --extra-arg=-fno-caret-diagnostics -p || status=1
+tidy_jobs "$@" | xargs -L 1 -P "$(nproc)" clang-tidy-14 --quiet --config-file=.clang-tidy \
+  --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics -p || status=1
 
 ((status)) && echo "Lint failed." || echo "Lint passed."
 exit $status

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Packs a finished build for GPU hosts that cannot install packages: histo, the GPU tests, the peers program
 # if it was built, and the libraries they need. The host supplies glibc (no older than this machine's) and
-# NVIDIA's libraries. The OpenCV module stays behind, since it needs 140 libraries more.
+# NVIDIA's libraries. The OpenCV module stays behind, since it needs 140 libraries more. A build for the local
+# GPUs alone is first brought up to every family.
 #
 # Usage: scripts/package.sh [--tree] [BUILD_FOLDER [OUTPUT_FOLDER]]
 #   Writes OUTPUT_FOLDER/histo/{bin,lib} (by default under dist/), and from it histo.tar.xz.
@@ -41,6 +42,11 @@ cp -r data/samples "$tree/"
 
 mapfile -t programs < <(find "$build_folder" -maxdepth 1 -type f -executable \
   \( -name histo -o -name histo_peers -o -name '*gpu_test*' \))
+if grep -q '^HISTO_GPUS:STRING=local' "$build_folder/CMakeCache.txt"; then
+  BUILD_DIR=$build_folder
+  configure -DHISTO_GPUS=all
+  build --target "${programs[@]##*/}"
+fi
 for program in "${programs[@]}"; do
   packed=$tree/bin/$(basename "$program")
   strip -o "$packed" "$program"

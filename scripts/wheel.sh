@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Builds a wheel in dist/ that carries its libraries, for hosts with this machine's glibc or a newer one.
-# OpenCV's 140 libraries stay behind: WebP is read only where the host has the same OpenCV installed.
+# It has machine code for every family of GPUs. OpenCV's 140 libraries stay behind, so a report has thumbnails
+# only where the host has the same OpenCV installed.
 #
 # Usage: [PYTHON=python3.12] scripts/wheel.sh [-DCMAKE_OPTION=VALUE...]
 

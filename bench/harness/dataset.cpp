@@ -8,6 +8,8 @@
 #include <random>
 #include <thread>
 
+#include "io/cores.hpp"
+
 namespace histo::bench {
 namespace {
 
@@ -119,7 +121,7 @@ Dataset::Dataset(Shape shape, Content content, Bytes rgb_pixels) : shape_(shape)
 void Dataset::write_to(uint8_t* pixels) const {
   // On several threads, because the first touch of gigabytes of pages is slow.
   const size_t copies = (shape_.bytes() + pattern_.size() - 1) / pattern_.size();
-  const size_t threads = std::clamp<size_t>(std::thread::hardware_concurrency(), 1, copies);
+  const size_t threads = std::clamp<size_t>(usable_cores(), 1, copies);
   std::vector<std::jthread> writers;
   for (size_t thread = 0; thread < threads; ++thread) {
     writers.emplace_back([&, thread] {

@@ -6,7 +6,10 @@ target_include_directories(histo_shared PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(histo_shared PUBLIC cxx_std_17)
-target_link_libraries(histo_shared PRIVATE histo_job histo_gpu)
+# The linker keeps the first copy of a template that it meets, which must be a fully optimised one.
+target_link_libraries(histo_shared PRIVATE
+  -Wl,--whole-archive histo_count histo_core histo_io histo_codec histo_pipeline -Wl,--no-whole-archive
+  histo_job histo_gpu)
 target_link_options(histo_shared PRIVATE
   LINKER:--exclude-libs,ALL LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(histo_shared PROPERTIES

@@ -34,7 +34,9 @@ struct Track {
 
   static Track this_thread();
 
-  friend auto operator<=>(const Track&, const Track&) = default;
+  // Spelled out, because nvcc 12.0 crashes on a defaulted <=>.
+  friend bool operator==(Track a, Track b) { return a.gpu == b.gpu && a.index == b.index; }
+  friend bool operator<(Track a, Track b) { return a.gpu != b.gpu ? a.gpu < b.gpu : a.index < b.index; }
 };
 
 // Times are seconds since the timeline was made.

@@ -1,0 +1,135 @@
+"""Writes the first inputs of a fuzzer. Usage: seeds.py NAME FOLDER"""
+
+import io
+import sys
+import tarfile
+import zipfile
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+import tifffile
+
+sys.path.append(str(Path(__file__).parents[1] / "e2e"))
+from image_files import (  # noqa: E402
+    bmp,
+    nodata_tag,
+    noise,
+    pack_rows,
+    paletted,
+    pillow,
+    png,
+    png_chunk,
+    png_file,
+    png_lines,
+    tiff,
+    with_tags,
+)
+
+RNG = np.random.default_rng(1)
+GRAY, RGB, RGBA = noise(RNG, (5, 9)), noise(RNG, (5, 9, 3)), noise(RNG, (5, 9, 4))
+INDEXED = paletted(GRAY >> 4, noise(RNG, (16, 3)))
+
+
+def png_seeds():
+    yield pillow(INDEXED, "PNG", transparency=3)
+    yield pillow(RGB, "PNG", transparency=(1, 2, 3), save_all=True, append_images=[INDEXED.convert("RGB")])
+    for color_type, channels, depths in (
+        (0, 1, (1, 2, 4, 8, 16)),
+        (2, 3, (8, 16)),
+        (3, 1, (1, 4, 8)),
+        (4, 2, (8,)),
+        (6, 4, (8, 16)),
+    ):
+        for bits in depths:
+            pixels = RNG.integers(0, 2**bits, (6, 9, channels))
+            palette = noise(RNG, (2**bits, 3)) if color_type == 3 else None
+            yield png(pixels, bits, interlaced=True, palette=palette, piece=40)
+            # As png_fuzzer.cpp takes rows that are not compressed.
+            chunks = b"" if palette is None else png_chunk(b"PLTE", palette.tobytes())
+            chunks += png_chunk(b"rows", png_lines(pack_rows(pixels, bits), max(1, channels * bits // 8)))
+            yield png_file(9, 6, bits, color_type, b"", chunks=chunks)
+
+
+def bmp_seeds():
+    yield from (pillow(image, "BMP") for image in (GRAY, GRAY > 99, RGB, RGBA, INDEXED))
+    yield bmp(9, 3, 4, bytes([6, 0x12, 0, 3, 0x34, 0x50, 0, 0] * 3 + [0, 1]), 2, RNG.bytes(64))
+    yield bmp(9, 2, 8, bytes([5, 1, 0, 4, 1, 2, 3, 4, 0, 0, 0, 2, 3, 0, 6, 2, 0, 1]), 1, RNG.bytes(1024))
+    for bits, masks in (16, [0xF800, 0x7E0, 0x1F]), (32, [0xFF0000, 0xFF00, 0xFF]):
+        yield bmp(4, -3, bits, RNG.bytes(48), 3, np.array(masks, "<u4").tobytes())
+
+
+def pnm_seeds():
+    yield from (pillow(image, "PPM") for image in (GRAY, GRAY > 99, RGB, GRAY.astype("f4")))
+    yield b"P1 # a comment\n3 2\n010 1 1 0\n"
+    yield b"P2 3 2 999\n" + b" 12 345 7" * 2
+    yield b"P3 1 2 15\n" + b" 12 3 7" * 2
+    yield b"P6 2 2 65535\n" + RNG.bytes(24)
+    yield b"P7\nWIDTH 2\nHEIGHT 2\nDEPTH 4\nMAXVAL 255\nTUPLTYPE RGB_ALPHA\nENDHDR\n" + RNG.bytes(16)
+
+
+def tiff_seeds():
+    stack, floats = noise(RNG, (3, 5, 9), "u2"), noise(RNG, (5, 9), "f4")
+    for compression in None, "lzw", "zlib", "packbits", "zstd":
+        yield tiff(RGB, compression=compression, rowsperstrip=2)
+        yield tiff(RGBA, compression=compression, tile=(16, 16), byteorder=">")
+        yield tiff(stack, compression=compression, photometric="minisblack", planarconfig="separate")
+    yield tiff(stack, compression="lzw", predictor=True, bigtiff=True, photometric="minisblack")
+    yield tiff(floats, compression="zlib", predictor=True, extratags=nodata_tag("-3.4e38"))
+    yield tiff(floats, compression="lerc")
+    yield tiff(RGB, compression="jpeg", tile=(16, 16))
+    yield tiff(RGB, compression="jpeg2000", tile=(16, 16))
+    yield tiff(stack, imagej=True, truncate=True)
+    yield tiff(stack, ome=True, photometric="miniswhite")
+    yield tiff(GRAY, colormap=noise(RNG, (3, 256), "u2"), imagej=True)
+    yield with_tags(tiff(stack[0], rowsperstrip=3), BitsPerSample=12)
+    yield from (tiff(noise(RNG, (3, 4), dtype)) for dtype in ("i1", "i2", "u4", "i8", "f2", "f8"))
+    yield pillow(GRAY > 99, "TIFF", compression="group4")
+    yield from (pillow(INDEXED.convert(mode), "TIFF") for mode in ("P", "CMYK", "YCbCr", "LA"))
+    masked = io.BytesIO(tiff(RGB))
+    tifffile.imwrite(masked, GRAY > 99, subfiletype=4, photometric="mask", append=True)
+    yield masked.getvalue()
+
+
+def archive_seeds():
+    members = {
+        "a/b.png": pillow(GRAY, "PNG"),
+        "a/b.png.aux.xml": b"<a/>",
+        "é" * 60 + ".pgm": b"P5 1 1 255\n\0",
+    }
+    layouts = [
+        ("w", tarfile.GNU_FORMAT),
+        *((f"w:{how}", tarfile.PAX_FORMAT) for how in ("", "gz", "bz2", "xz")),
+    ]
+    for mode, layout in layouts:
+        file = io.BytesIO()
+        with tarfile.open(fileobj=file, mode=mode, format=layout) as tar:
+            for name, data in members.items():
+                member = tarfile.TarInfo(name)
+                member.size = len(data)
+                tar.addfile(member, io.BytesIO(data))
+            link = tarfile.TarInfo("link.png")
+            link.type, link.linkname = tarfile.SYMTYPE, "a/b.png"
+            tar.addfile(link)
+        yield file.getvalue()
+        if mode == "w":
+            yield imagecodecs.zstd_encode(file.getvalue())
+            yield imagecodecs.lz4f_encode(file.getvalue())
+    for method in zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA:
+        file = io.BytesIO()
+        with zipfile.ZipFile(file, "w", method) as archive:
+            for number, (name, data) in enumerate(members.items()):
+                with archive.open(name, "w", force_zip64=number == 1) as member:
+                    member.write(data)
+        yield file.getvalue()
+
+
+def short_inputs():
+    """For a parser that needs no signature."""
+    return (RNG.integers(0, 1 << number % 9, 3 + number, np.uint8).tobytes() for number in range(64))
+
+
+if __name__ == "__main__":
+    name, folder = sys.argv[1:]
+    for number, seed in enumerate(globals().get(f"{name}_seeds", short_inputs)()):
+        Path(folder, f"seed-{number}").write_bytes(seed)
