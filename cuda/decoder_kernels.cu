@@ -58,8 +58,8 @@ struct BlockTeam {
     return atomicAdd(&total, count);
   }
 
-  [[maybe_unused]] __device__ void lower(uint32_t& least, uint32_t value) const { atomicMin(&least, value); }
-  [[maybe_unused]] __device__ uint32_t claim(uint32_t& word, uint32_t was, uint32_t now) const {
+  __device__ void lower(uint32_t& least, uint32_t value) const { atomicMin(&least, value); }
+  __device__ uint32_t claim(uint32_t& word, uint32_t was, uint32_t now) const {
     return atomicCAS(&word, was, now);
   }
 };

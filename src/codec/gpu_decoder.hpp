@@ -31,9 +31,4 @@ inline bool is_well_within(const Limits& limits, const ImageInfo& image, uint64_
          memory + counters * sizeof(uint64_t) <= limits.image_memory / 2;
 }
 
-inline bool is_well_within(const Limits& limits, const ImageInfo& image, uint32_t /*bands*/,
-                           uint64_t memory) {
-  return is_well_within(limits, image, memory);
-}
-
 }  // namespace histo

@@ -4,6 +4,7 @@ import io
 import sys
 import tarfile
 import zipfile
+import zlib
 from pathlib import Path
 
 import imagecodecs
@@ -89,6 +90,23 @@ def tiff_seeds():
     masked = io.BytesIO(tiff(RGB))
     tifffile.imwrite(masked, GRAY > 99, subfiletype=4, photometric="mask", append=True)
     yield masked.getvalue()
+
+
+def gpu_tiff_seeds():
+    yield from tiff_seeds()
+    for dtype in "u1", "i2", "u2", "f4":
+        for compression in "lzw", "zlib":
+            pixels = (noise(RNG, (40, 40, 2), "u1") >> 5).astype(dtype)
+            layout = {"photometric": "minisblack", "planarconfig": "contig", "compression": compression}
+            yield tiff(pixels, predictor=True, rowsperstrip=30, **layout)
+            yield tiff(pixels, tile=(32, 32), byteorder=">", extratags=nodata_tag("3"), **layout)
+
+
+def gpu_inflate_seeds():
+    for strategy in zlib.Z_DEFAULT_STRATEGY, zlib.Z_FIXED, zlib.Z_HUFFMAN_ONLY, zlib.Z_RLE:
+        for level, size, values in (0, 99, 256), (1, 900, 2), (6, 3000, 16), (9, 60000, 1), (9, 9000, 4):
+            packer = zlib.compressobj(level, wbits=-15, memLevel=3, strategy=strategy)
+            yield packer.compress(RNG.integers(0, values, size, np.uint8)) + packer.flush()
 
 
 def archive_seeds():

@@ -38,8 +38,7 @@ std::unique_ptr<GpuPlan> make_plan(const ByteSource& source, const DecodeSetting
   const bool has_one_scan = !headers.is_progressive() && headers.scan().member_count == frame.component_count;
   const uint64_t coefficient_bytes =
       has_one_scan ? 0 : uint64_t{frame.blocks()} * kBlockSize * sizeof(int16_t);
-  const auto cpu_memory = static_cast<double>(file->size() + coefficient_bytes);
-  if (!is_well_within(settings.limits, plan->info, frame.component_count, cpu_memory)) return nullptr;
+  if (!is_well_within(settings.limits, plan->info, file->size() + coefficient_bytes)) return nullptr;
   const uint32_t channels = plan->info.format.channels;
   std::optional<GpuPart> part =
       has_one_scan ? single_scan_part(headers, channels) : multi_scan_part(headers, channels, plan->scans);
