@@ -79,6 +79,11 @@ class Result:
         return self._counts.skipped()
 
     @property
+    def skipped_kinds(self) -> dict[str, int]:
+        """How many of the skipped files have each extension."""
+        return dict(self.to_dict()["skipped_kinds"])
+
+    @property
     def failed(self) -> list[FileNote]:
         return [FileNote(*note) for note in self._counts.failed()]
 

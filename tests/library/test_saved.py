@@ -38,7 +38,7 @@ def test_a_pickle_of_the_first_release_loads(data):
 def test_pickles_and_sums_keep_the_options_and_the_skipped_kinds(data):
     result = histo.scan(data, mask_alpha=True)
     copy = pickle.loads(pickle.dumps(result))
-    assert (copy + result).to_dict()["skipped_kinds"] == {".txt": 2}
+    assert (copy + result).skipped_kinds == {".txt": 2}
     with pytest.raises(ValueError, match="--mask-alpha"):
         _ = copy + histo.scan(data)
 
