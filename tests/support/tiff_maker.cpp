@@ -50,6 +50,7 @@ File block_of(const TiffRecipe& recipe, const Grid& grid, uint32_t rows, uint32_
     std::memcpy(&bytes[at], &value, sizeof value);
     // Some releases of libtiff write these with their bytes reversed, which a palindrome survives.
     if (recipe.is_big_endian && recipe.predictor == PREDICTOR_FLOATINGPOINT) {
+      if (value == 0) bytes[at + 3] = 0;  // that of -0 would be subnormal
       bytes[at] = bytes[at + 3];
       bytes[at + 1] = bytes[at + 2];
     }
