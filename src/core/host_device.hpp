@@ -45,6 +45,10 @@ HISTO_SHARED uint32_t count_ones(uint32_t bits) {
 #endif
 }
 
+HISTO_SHARED uint32_t count_ones(uint64_t bits) {
+  return count_ones(static_cast<uint32_t>(bits)) + count_ones(static_cast<uint32_t>(bits >> 32));
+}
+
 // The 32 bits that begin `bit` (modulo 32) bits into `first`, whose lowest bit comes first.
 HISTO_SHARED uint32_t low_first_window(uint32_t first, uint32_t second, uint32_t bit) {
 #ifdef __CUDA_ARCH__

@@ -11,9 +11,6 @@
 namespace histo::test {
 namespace {
 
-// Low, so that a damaged header cannot make a test slow.
-constexpr Limits kLimits{.image_memory = 256 << 20, .pixels = 1 << 24, .bands = 64};
-
 const Format* format_of(Bytes file) {
   return sniff(file.first(std::min(file.size(), kSniffBytes)), "").format;
 }
@@ -21,7 +18,7 @@ const Format* format_of(Bytes file) {
 }  // namespace
 
 std::optional<ImageCounts> counts_by_cpu(Bytes file, const CountOptions& options) {
-  const Codecs codecs(options, kLimits, nullptr);
+  const Codecs codecs(options, kLowLimits, nullptr);
   const MemorySource source(file);
   Totals unused;
   CpuCounter counter(options, unused);
@@ -43,8 +40,8 @@ std::optional<ImageCounts> counts_by_cpu(Bytes file, const CountOptions& options
   }
 }
 
-std::optional<ImageCounts> counts_by_stages(Bytes file, const CountOptions& options) {
-  const Codecs codecs(options, kLimits, nullptr);
+std::optional<ImageCounts> counts_by_stages(Bytes file, const CountOptions& options, const Limits& limits) {
+  const Codecs codecs(options, limits, nullptr);
   const MemorySource source(file);
   try {
     const Format* format = format_of(file);

@@ -6,14 +6,19 @@
 
 #include "core/bytes.hpp"
 #include "core/histogram.hpp"
+#include "core/run_options.hpp"
 
 namespace histo::test {
+
+// So that a damaged header cannot make a test slow.
+constexpr Limits kLowLimits{.image_memory = 256 << 20, .pixels = 1 << 24, .bands = 64};
 
 // Nothing if the file fails, or is counted only with a warning.
 std::optional<ImageCounts> counts_by_cpu(Bytes file, const CountOptions& options = {});
 
 // By the GPU decoder's code, on the host. Nothing if it leaves the file to the CPU, or warns.
-std::optional<ImageCounts> counts_by_stages(Bytes file, const CountOptions& options = {});
+std::optional<ImageCounts> counts_by_stages(Bytes file, const CountOptions& options = {},
+                                            const Limits& limits = kLowLimits);
 
 // Equal, with float moments to 12 digits.
 bool agree(const ImageCounts& a, const ImageCounts& b);

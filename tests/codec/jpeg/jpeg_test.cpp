@@ -70,10 +70,12 @@ TEST(JpegStages, TakeLongStreamsWithOneCodeForAllComponents) {
 // Every block is the same two bits, so a wrong guess stays wrong, and each pass puts only one chunk right.
 TEST(JpegStages, SpendOnlyTheirPassesOnAStreamThatNeverSynchronises) {
   JpegRecipe flat{
-      .width = 3600, .height = 2000, .is_optimised = true, .content = Content::flat, .seed = 123456};
+      .width = 4096, .height = 4096, .is_optimised = true, .content = Content::flat, .seed = 123456};
   EXPECT_TRUE(is_taken_and_exact(make_jpeg(flat)));
-  flat.height *= 2;
-  EXPECT_FALSE(counts_by_stages(make_jpeg(flat), {ColorMode::native}));
+  flat.width = flat.height = 6000;
+  EXPECT_FALSE(counts_by_stages(make_jpeg(flat), {}, Limits{}));
+  flat.restart_rows = 1;
+  EXPECT_TRUE(counts_by_stages(make_jpeg(flat), {}, Limits{}));
 }
 
 TEST(JpegStages, LeaveOtherKindsToTheCpu) {

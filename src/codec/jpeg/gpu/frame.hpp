@@ -15,7 +15,7 @@ struct Component {
   uint32_t mcu_columns;  // its blocks in one MCU
   uint32_t mcu_rows;
   uint32_t first_in_mcu;
-  uint32_t blocks_across;  // those with a real sample; MCUs may have more
+  uint32_t blocks_across;  // that are decoded; MCUs may have more
   uint32_t blocks_down;
   ScratchArray<uint8_t> plane;
   uint32_t pitch;

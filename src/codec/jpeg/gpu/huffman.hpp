@@ -69,36 +69,43 @@ HISTO_SHARED Symbol search_code(const HuffmanCode& code, uint32_t window) {
   return Symbol::of(word_bits + run_bits, run_bits, Symbol::kEndOfBlock);
 }
 
-// Decodes nearly any word in one step. The head is indexed by the first 10 bits. Longer words begin with many
-// ones, so the tail is indexed by the next 10 bits when the first 6 are ones. Zero is for an unknown symbol.
+// Decodes nearly any word in one step. It is indexed by the first 10 bits, or by the first 16 if they begin
+// with six ones, as nearly all longer words do. Zero is for an unknown symbol.
 struct alignas(16) HuffmanLookup {
-  static constexpr uint32_t kIndexBits = 10;
-  static constexpr uint32_t kSize = 1U << kIndexBits;
-  static constexpr uint32_t kHeadShift = 32 - kIndexBits;
-  static constexpr uint32_t kTailStart = (1U << kMaxCodeBits) - kSize;
+  static constexpr uint32_t kShortBits = 10;
+  static constexpr uint32_t kFirstLong = 63U << (kShortBits - 6);
+  static constexpr uint32_t kLongOffset = (63U << (kMaxCodeBits - 6)) - kFirstLong;
+  static constexpr uint32_t kSize = (1U << kMaxCodeBits) - kLongOffset;
 
-  uint16_t head[kSize];
-  uint16_t tail[kSize];
+  // The input that an index stands for.
+  struct Prefix {
+    uint32_t window;
+    uint32_t bits;
+  };
 
-  HISTO_SHARED static uint16_t head_entry(const HuffmanCode& code, uint32_t index) {
-    const Symbol symbol = search_code(code, index << kHeadShift);
-    return static_cast<uint16_t>(symbol.word_bits() <= kIndexBits ? symbol.packed : 0);
+  uint16_t entries[kSize];
+
+  HISTO_SHARED static Prefix prefix_of(uint32_t index) {
+    return index < kFirstLong ? Prefix{index << (32 - kShortBits), kShortBits}
+                              : Prefix{(index + kLongOffset) << kMaxCodeBits, kMaxCodeBits};
   }
 
   HISTO_SHARED void fill(const HuffmanCode& code, uint32_t index) {
-    head[index] = head_entry(code, index);
-    tail[index] = static_cast<uint16_t>(search_code(code, (kTailStart + index) << kMaxCodeBits).packed);
+    const Prefix prefix = prefix_of(index);
+    const Symbol symbol = search_code(code, prefix.window);
+    entries[index] = static_cast<uint16_t>(symbol.word_bits() <= prefix.bits ? symbol.packed : 0);
+  }
+
+  // The two ways of indexing meet at kFirstLong, so the greater is the right one.
+  HISTO_SHARED Symbol peek(uint32_t window) const {
+    return {entries[greater(static_cast<int32_t>(window >> (32 - kShortBits)),
+                            static_cast<int32_t>((window >> kMaxCodeBits) - kLongOffset))]};
   }
 
   // It was filled from `code`.
   HISTO_SHARED Symbol read(const HuffmanCode& code, uint32_t window) const {
-    const uint32_t entry = head[window >> kHeadShift];
-    return entry != 0 ? Symbol{entry} : read_long(code, window);
-  }
-
-  HISTO_SHARED Symbol read_long(const HuffmanCode& code, uint32_t window) const {
-    const uint32_t next = window >> kMaxCodeBits;
-    return next >= kTailStart ? Symbol{tail[next - kTailStart]} : search_code(code, window);
+    const Symbol symbol = peek(window);
+    return symbol.packed != 0 ? symbol : search_code(code, window);
   }
 };
 

@@ -7,7 +7,7 @@
 namespace histo::jpeg {
 
 // The ways in which an image is shared out among teams.
-enum Split : uint8_t { kImages, kTiles, kChunks, kAlikeChunks, kScanGroups, kBlockGroups, kPixelRuns };
+enum Split : uint8_t { kImages, kTiles, kChunks, kScanGroups, kBlockGroups, kPixelRuns };
 
 // A thread counts runs of 8 pixels: enough of them to pay for adding up the team's histogram.
 constexpr uint32_t kRunsInTeam = 16 * kTeamSize;

@@ -3,10 +3,10 @@
 #include "codec/jpeg/gpu/multi_scan/blocks.hpp"
 #include "codec/jpeg/gpu/multi_scan/parse.hpp"
 #include "codec/jpeg/gpu/pixels.hpp"
-#include "codec/jpeg/gpu/single_scan/block_index.hpp"
+#include "codec/jpeg/gpu/single_scan/block_list.hpp"
 #include "codec/jpeg/gpu/single_scan/blocks.hpp"
 #include "codec/jpeg/gpu/single_scan/lookups.hpp"
-#include "codec/jpeg/gpu/single_scan/mcu_places.hpp"
+#include "codec/jpeg/gpu/single_scan/predict_dc.hpp"
 #include "codec/jpeg/gpu/single_scan/synchronise.hpp"
 #include "codec/jpeg/gpu/single_scan/unstuff.hpp"
 
@@ -21,8 +21,8 @@ struct Stages {
     run(MeasureTiles{});
     run(Unstuff{});
     for (uint32_t pass = 0; pass < kSyncPasses; ++pass) run(Synchronise{pass});
-    run(PlaceInMcus{});
-    run(IndexBlocks{});
+    run(ListBlocks{});
+    run(PredictDc{});
     run(TransformBlocks{});
     run(CountPixels{});
   }

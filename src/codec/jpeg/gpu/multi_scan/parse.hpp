@@ -21,10 +21,8 @@ HISTO_SHARED void fill_ac_lookup(HuffmanLookup& lookup, const ComponentScans& sc
                                  const Memory& memory, uint32_t thread) {
   fill_lookup(lookup, scans.ac_scans.in(memory)[scan].code, thread);
   HuffmanLookup& kept = scans.lookups.in(memory)[scan];
-  for (uint32_t i = thread; i < HuffmanLookup::kSize; i += kParsingThreads) {
-    kept.head[i] = lookup.head[i];
-    kept.tail[i] = lookup.tail[i];
-  }
+  for (uint32_t i = thread; i < HuffmanLookup::kSize; i += kParsingThreads)
+    kept.entries[i] = lookup.entries[i];
 }
 
 // The scans that hold the components' first DC values, side by side.

@@ -1,6 +1,7 @@
 #pragma once
 
-// Stage 6: a thread decodes one block's coefficients and transforms them.
+// Stage 7: a thread decodes one block's coefficients and transforms them. This is also where a stream proves
+// regular: each block must end where the next starts, so nothing that stage 4 found is taken on trust.
 
 #include "codec/jpeg/gpu/idct.hpp"
 #include "codec/jpeg/gpu/single_scan/job.hpp"
@@ -36,31 +37,43 @@ struct TransformBlocks {
       const uint32_t y = block / component.blocks_across;
       const uint32_t mcu = y / component.mcu_rows * frame.mcus_across + x / component.mcu_columns;
       const uint32_t in_mcu = y % component.mcu_rows * component.mcu_columns + x % component.mcu_columns;
-      const BlockStart start =
-          job.block_starts.in(memory)[mcu * frame.blocks_in_mcu + component.first_in_mcu + in_mcu];
-      if (!read_coefficients(job.stream.in(memory), job.codes[code].ac, start, shared, thread) ||
+      const uint32_t in_stream = mcu * frame.blocks_in_mcu + component.first_in_mcu + in_mcu;
+      if (!read_coefficients(job, memory, job.codes[code].ac, in_stream, shared, thread) ||
           !shared.blocks.transform(thread, component, x, y, memory)) {
         job.reject(memory);
       }
     });
   }
 
-  // Returns whether all were within the block, and in range.
-  HISTO_SHARED static bool read_coefficients(const uint32_t* stream, const HuffmanCode& code,
-                                             BlockStart start, Shared& shared, uint32_t thread) {
+  // Returns whether they were regular, and in range.
+  HISTO_SHARED static bool read_coefficients(const Job& job, const Memory& memory, const HuffmanCode& code,
+                                             uint32_t block, Shared& shared, uint32_t thread) {
+    const uint32_t* stream = job.stream.in(memory);
+    const uint32_t* starts = job.block_starts.in(memory) + block;
+    const BlockHead head = job.block_heads.in(memory)[block];
+    const uint32_t end = starts[1];
+    uint32_t bit = starts[0] + head.bits;
+    uint32_t zigzag = 1;
     Range range;
-    shared.blocks.dequantise(0, thread, start.dc, range);
-    for (uint32_t zigzag = 1, bit = start.ac_bit; zigzag < kBlockSize;) {
+    shared.blocks.dequantise(0, thread, head.dc, range);
+    Symbol symbol;
+    uint32_t window;
+    // All checks wait for the block's last symbol, which keeps this loop short.
+    while (true) {
       const uint32_t* words = stream + bit / 32;
-      const uint32_t window = window_of(words[0], words[1], bit);
-      const Symbol symbol = shared.lookup.read(code, window);
+      window = window_of(words[0], words[1], bit);
+      symbol = shared.lookup.read(code, window);
       bit += symbol.bits();
       zigzag += symbol.advance();
-      if (symbol.value_bits() == 0) continue;
-      if (zigzag > kBlockSize) return false;
+      if (zigzag >= kBlockSize) break;
       shared.blocks.dequantise(zigzag - 1, thread, symbol.value(window), range);
     }
-    return range.holds_coefficients();
+    if (symbol.value_bits() != 0) {
+      if (zigzag > kBlockSize) return false;
+      shared.blocks.dequantise(kBlockSize - 1, thread, symbol.value(window), range);
+    }
+    return symbol.advance() != Symbol::kNoCodeWord && end - bit <= head.most_padding &&
+           range.holds_coefficients();
   }
 };
 

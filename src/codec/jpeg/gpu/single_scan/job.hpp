@@ -6,16 +6,16 @@
 
 namespace histo::jpeg {
 
-// A thread unstuffs one aligned load.
-constexpr uint32_t kPieceBytes = 16;
+// A thread unstuffs one piece, with a bit of a mask for each byte.
+constexpr uint32_t kPieceBytes = 64;
 constexpr uint32_t kTileBytes = kTeamSize * kPieceBytes;
-// A thread decodes one slice. Most synchronise within their own length, and a chunk fits in shared memory.
-constexpr uint32_t kSliceBytes = 128;
+// A thread synchronises one slice, and a team one chunk of them.
+constexpr uint32_t kSliceBytes = 512;
 constexpr uint32_t kSliceBits = 8 * kSliceBytes;
-// A team starts this many slices before its own, so that it has nearly always synchronised when it gets
-// there.
-constexpr uint32_t kLeadSlices = 16;
-constexpr uint32_t kSlicesInChunk = kTeamSize - kLeadSlices;
+// It starts this far before its slice, so that it has mostly fallen into step when it gets there.
+constexpr uint32_t kLeadBytes = 256;
+// The most that one block can take. A reader that has gone astray stays within this much behind the stream.
+constexpr uint32_t kMostBlockBytes = 4 * kBlockSize;
 // Each pass carries the true state at least one chunk further. An image that needs more goes to the CPU.
 constexpr uint32_t kSyncPasses = 3;
 
@@ -44,23 +44,11 @@ struct ByteSum {
   }
 };
 
-// What a stretch of slices holds.
-struct alignas(16) SliceSum {
-  static constexpr uint32_t kDcBits = 21;
-
-  uint64_t dc;  // the sum of each component's DC differences since the last restart, kDcBits apiece
-  uint32_t blocks;
-  uint32_t has_restarted;
-
-  HISTO_SHARED SliceSum operator+(const SliceSum& next) const {
-    return {next.has_restarted != 0 ? next.dc : dc + next.dc, blocks + next.blocks,
-            has_restarted | next.has_restarted};
-  }
-};
-
-struct alignas(8) BlockStart {
-  uint32_t ac_bit;  // in the unstuffed stream
-  int32_t dc;
+// What comes before a block's AC symbols.
+struct alignas(4) BlockHead {
+  int16_t dc;  // the difference, until it has been predicted
+  uint8_t bits;
+  uint8_t most_padding;  // the bits that may lie between the block and the next
 };
 
 // A small number for each block of an MCU, in one register.
@@ -78,27 +66,27 @@ struct BlockCodes {
   HuffmanCode ac;
 };
 
+// A stride is several symbols of one block, which are skipped as if they were one.
 struct BlockLookups {
   // How far the symbols of a stride may advance before its last one.
   static constexpr uint32_t kMostLead = 7;
 
-  uint16_t dc[HuffmanLookup::kSize];       // a head alone
-  uint16_t strides[HuffmanLookup::kSize];  // a head that skips several AC symbols at once
+  HuffmanLookup first_strides;  // from the DC symbol on
+  HuffmanLookup strides;
   HuffmanLookup ac;
 
-  // The head to use at a place in the block. Near its end, a stride might reach into the next.
-  HISTO_SHARED const uint16_t* head_at(uint32_t zigzag) const {
-    return zigzag + kMostLead < kBlockSize ? strides : ac.head;
+  // Near the block's end, a stride might reach into the next.
+  HISTO_SHARED const HuffmanLookup& at(uint32_t zigzag) const {
+    return zigzag == 0 ? first_strides : zigzag + kMostLead < kBlockSize ? strides : ac;
   }
 };
 
 struct Job {
   JobHead head;
-  uint32_t file_bytes;          // the payload is the file
-  uint32_t scan_offset;         // of the entropy-coded data
-  uint32_t blocks_in_interval;  // between restart markers; all blocks if there are none
+  uint32_t file_bytes;        // the payload is the file
+  uint32_t scan_offset;       // of the entropy-coded data
+  uint32_t mcus_in_interval;  // between restart markers; all if there are none
   uint32_t intervals;
-  PerBlock component_of;
   PerBlock code_of;
   uint32_t code_count;
 
@@ -106,18 +94,30 @@ struct Job {
   ScratchArray<ByteSum> tile_sums;
   ScratchArray<uint32_t> stream;         // unstuffed, the first bit highest in each word
   ScratchArray<uint32_t> interval_ends;  // in bits; the last is the stream's end
+  ScratchArray<uint32_t>
+      marks;  // a word for each of the stream, with a bit for each block's start, lowest first
   ScratchArray<SliceState> slice_entries;
-  ScratchArray<SliceSum> slice_sums;
-  ScratchArray<SliceState> chunk_exits;      // two for each chunk: a pass reads one and writes the other
-  ScratchArray<SliceSum> synchronised_sums;  // of each chunk
-  ScratchArray<SliceSum> chunk_sums;         // the same array, unless the blocks look alike
-  ScratchArray<BlockStart> block_starts;     // in the order of the stream
+  ScratchArray<SliceState> chunk_exits;  // two for each chunk: a pass reads one and writes the other
+  ScratchArray<uint32_t> slice_blocks;   // how many start in it
+  ScratchArray<uint32_t> chunk_blocks;
+  ScratchArray<uint32_t> block_starts;  // in bits, and then the stream's end
+  ScratchArray<BlockHead> block_heads;
 
   Frame frame;
   BlockCodes codes[kMaxComponents];
 
-  HISTO_SHARED bool blocks_look_alike() const { return code_count == 1 && frame.component_count > 1; }
-  HISTO_SHARED uint32_t first_tile_byte() const { return scan_offset / kPieceBytes * kPieceBytes; }
+  HISTO_SHARED uint32_t first_tile_byte() const {
+    return scan_offset / kPayloadAlignment * kPayloadAlignment;
+  }
+  HISTO_SHARED uint32_t stream_bits(const Memory& memory) const {
+    return interval_ends.in(memory)[intervals - 1];
+  }
+
+  // Zero for a chunk past the end: there are teams for the whole file, and the stream is shorter.
+  HISTO_SHARED uint32_t slices_in_chunk(const Memory& memory, uint32_t chunk) const {
+    const uint32_t all = stream_bits(memory) / kSliceBits + 1;
+    return lesser(kTeamSize, all - lesser(all, chunk * kTeamSize));
+  }
 
   HISTO_SHARED void reject(const Memory& memory) const { head.target.reject(memory); }
   HISTO_SHARED bool is_rejected(const Memory& memory) const { return head.target.is_rejected(memory); }

@@ -25,8 +25,8 @@ struct BuildLookups {
       team.each([&](uint32_t thread) {
         BlockLookups& lookups = job.lookups.in(memory)[c];
         for (uint32_t i = thread; i < HuffmanLookup::kSize; i += kTeamSize) {
-          lookups.dc[i] = HuffmanLookup::head_entry(shared.codes.dc, i);
-          lookups.strides[i] = stride_entry(shared.codes.ac, i);
+          lookups.first_strides.entries[i] = stride_entry(shared.codes.dc, shared.codes.ac, i);
+          lookups.strides.entries[i] = stride_entry(shared.codes.ac, shared.codes.ac, i);
           lookups.ac.fill(shared.codes.ac, i);
         }
       });
@@ -34,12 +34,14 @@ struct BuildLookups {
   }
 
   // All the symbols whose words lie within the index, as if they were one.
-  HISTO_SHARED static uint16_t stride_entry(const HuffmanCode& code, uint32_t index) {
+  HISTO_SHARED static uint16_t stride_entry(const HuffmanCode& first, const HuffmanCode& rest,
+                                            uint32_t index) {
+    const HuffmanLookup::Prefix prefix = HuffmanLookup::prefix_of(index);
     uint32_t bits = 0;
     uint32_t advance = 0;
-    while (bits < HuffmanLookup::kIndexBits && advance <= BlockLookups::kMostLead) {
-      const Symbol next = search_code(code, index << HuffmanLookup::kHeadShift << bits);
-      if (bits + next.word_bits() > HuffmanLookup::kIndexBits) break;
+    while (bits < prefix.bits && advance <= BlockLookups::kMostLead) {
+      const Symbol next = search_code(bits == 0 ? first : rest, prefix.window << bits);
+      if (bits + next.word_bits() > prefix.bits) break;
       bits += next.bits();
       advance = lesser(advance + next.advance(), Symbol::kEndOfBlock);
     }

@@ -1,152 +1,106 @@
 #pragma once
 
-// Walks the symbols of one slice of the unstuffed stream, from a state that may be a guess.
-
-#include <cstddef>
+// Skips through the symbols of the unstuffed stream, from a state that may be a guess.
 
 #include "codec/jpeg/gpu/single_scan/job.hpp"
 
 namespace histo::jpeg {
 
-// A team's slices, in shared memory.
-struct Chunk {
-  static constexpr uint32_t kWordsInSlice = kSliceBytes / sizeof(uint32_t);
+class SliceWalker {
+ public:
+  // `first_byte` is a multiple of 16.
+  HISTO_SHARED SliceWalker(const Job& job, const Memory& memory, const BlockLookups* lookups,
+                           uint32_t first_byte, SliceState entry)
+      : job_(job),
+        lookups_(lookups),
+        next_words_(reinterpret_cast<const Bytes16*>(job.stream.in(memory)) + first_byte / sizeof(Bytes16)),
+        last_interval_(job.interval_ends.in(memory) + job.intervals - 1),
+        code_of_(job.code_of),
+        // Nothing in the stream tells apart blocks that share their codes, and nothing here needs to.
+        period_(job.code_count == 1 ? 1 : job.frame.blocks_in_mcu),
+        bit_(entry.bit()),
+        zigzag_(entry.zigzag()),
+        block_(entry.block_in_mcu()) {
+    const uint32_t* ends = job.interval_ends.in(memory);
+    const uint32_t position = 8 * first_byte + bit_;
+    // An end at the very entry may have been seen by the slice before. Seeing it twice changes nothing.
+    interval_ = ends + partition_point(job.intervals - 1, [&](unsigned i) { return ends[i] < position; });
+    end_ = greater(*interval_, position) - 8 * first_byte;
+  }
 
-  // Slices are columns, so that the threads of a warp read different banks. A symbol may reach into one more
-  // word.
-  uint32_t words[kWordsInSlice + 1][kTeamSize];
-  BlockLookups lookups[kMaxComponents];  // last: only as many exist as an image of the batch has codes
+  HISTO_SHARED SliceState state() const { return SliceState::of(bit_ % 32, zigzag_, block_); }
 
-  static size_t spare_bytes(uint32_t codes) { return (kMaxComponents - codes) * sizeof(BlockLookups); }
-
-  HISTO_SHARED void load(const Job& job, const Memory& memory, uint32_t first_slice, uint32_t slices,
-                         uint32_t thread) {
-    copy_lookups(job.lookups.in(memory), job.code_count, lookups, thread);
-    if (thread >= slices) return;
-    const uint32_t* slice = job.stream.in(memory) + size_t{first_slice + thread} * kWordsInSlice;
-    HISTO_UNROLL
-    for (uint32_t i = 0; i < kWordsInSlice; i += 4) {
-      const Bytes16 some = *reinterpret_cast<const Bytes16*>(slice + i);
+  // Reads the strides that start in the next `bytes`, and calls put(marks) for each 16 of them.
+  template <typename Put>
+  HISTO_SHARED void walk(uint32_t bytes, Put put) {
+    Bytes16 now = *next_words_;
+    for (uint32_t done = 0; done < bytes; done += sizeof now) {
+      const Bytes16 ahead = *++next_words_;
+      Bytes16 marks;
       HISTO_UNROLL
-      for (uint32_t j = 0; j < 4; ++j) words[i + j][thread] = some.words[j];
-    }
-    words[kWordsInSlice][thread] = slice[kWordsInSlice];
-  }
-};
-
-HISTO_SHARED uint32_t slices_in_image(const Job& job, const Memory& memory) {
-  return job.interval_ends.in(memory)[job.intervals - 1] / kSliceBits + 1;
-}
-
-// Zero for a chunk past the end: there are teams for the whole file, and the stream is shorter.
-HISTO_SHARED uint32_t slices_in_chunk(const Job& job, const Memory& memory, uint32_t chunk) {
-  const uint32_t all = slices_in_image(job, memory);
-  return lesser(kSlicesInChunk, all - lesser(all, chunk * kSlicesInChunk));
-}
-
-// A synchronised chunk, and the running sums of its slices.
-struct SummedChunk {
-  SliceSum sums[kTeamSize];
-  Chunk chunk;
-
-  // Gives the sum of the chunks before it.
-  template <typename Team>
-  HISTO_SHARED SliceSum load(const Team& team, const Job& job, const Memory& memory,
-                             const SliceSum* chunk_sums, uint32_t index) {
-    const SliceSum before = sum_in_order(team, chunk_sums, index, sums);
-    const uint32_t first = index * kSlicesInChunk;
-    const uint32_t slices = slices_in_chunk(job, memory, index);
-    team.each([&](uint32_t thread) {
-      chunk.load(job, memory, first, slices, thread);
-      sums[thread] = thread < slices ? job.slice_sums.in(memory)[first + thread] : SliceSum{};
-    });
-    team.scan(sums);
-    return before;
-  }
-
-  HISTO_SHARED SliceSum sum_before(uint32_t slice, const SliceSum& before_chunk) const {
-    return slice == 0 ? before_chunk : before_chunk + sums[slice - 1];
-  }
-};
-
-// Reads the strides that start in the slice, and gives the state in which the next slice is entered. It tells
-//   visitor.block(component, dc_difference, bit of the first AC symbol)
-//   visitor.interval_end(interval, whether it came between two MCUs and after padding alone)
-//   visitor.no_code_word()
-template <typename Visitor>
-HISTO_SHARED SliceState walk_slice(const Job& job, const Memory& memory, const Chunk& chunk,
-                                   uint32_t first_slice, uint32_t column, SliceState entry,
-                                   uint32_t blocks_in_mcu, Visitor& visitor) {
-  const PerBlock component_of = job.component_of;
-  const PerBlock code_of = job.code_of;
-  const uint32_t intervals = job.intervals;
-  const uint32_t* interval_ends = job.interval_ends.in(memory);
-  const uint32_t origin = (first_slice + column) * kSliceBits;
-
-  uint32_t bit = entry.bit();
-  uint32_t zigzag = entry.zigzag();
-  uint32_t block = entry.block_in_mcu();
-  // An end at the very entry may have been seen by the slice before. Seeing it twice changes nothing.
-  uint32_t interval =
-      partition_point(intervals - 1, [&](unsigned i) { return interval_ends[i] < origin + bit; });
-  uint32_t interval_end = interval_ends[interval] - origin;
-
-  // Most of the decoder's time is spent in this loop. Only the table lookup waits for memory.
-  uint32_t code = code_of[block];
-  const uint16_t* head = zigzag == 0 ? chunk.lookups[code].dc : chunk.lookups[code].head_at(zigzag);
-  uint32_t word = chunk.words[0][column];
-  uint32_t next_word = chunk.words[1][column];
-  while (bit < kSliceBits) {
-    const uint32_t word_after = chunk.words[lesser(bit / 32 + 2, Chunk::kWordsInSlice)][column];
-    const uint32_t window = window_of(word, next_word, bit);
-    Symbol symbol{head[window >> HuffmanLookup::kHeadShift]};
-    if (symbol.packed == 0) {
-      symbol = zigzag == 0 ? search_code(job.codes[code].dc, window)
-                           : chunk.lookups[code].ac.read_long(job.codes[code].ac, window);
-      if (symbol.advance() == Symbol::kNoCodeWord && bit + symbol.bits() <= interval_end)
-        visitor.no_code_word();
-    }
-    const uint32_t start = bit;
-    bit += symbol.bits();
-    // Padding is ones, which no code word is, so what is read there always runs past the end.
-    if (bit > interval_end) {
-      visitor.interval_end(interval, zigzag == 0 && block == 0 && interval_end - start < 8);
-      bit = interval_end;
-      zigzag = kBlockSize;
-      block = blocks_in_mcu - 1;
-      if (++interval == intervals) return {};
-      interval_end = interval_ends[interval] - origin;
-    }
-    if (zigzag == 0) visitor.block(component_of[block], symbol.value(window), origin + bit);
-    zigzag += symbol.advance();
-    head = chunk.lookups[code].head_at(zigzag);
-    if (zigzag >= kBlockSize) {
-      zigzag = 0;
-      block = block + 1 == blocks_in_mcu ? 0 : block + 1;
-      code = code_of[block];
-      head = chunk.lookups[code].dc;
-    }
-    if (((bit ^ start) & 32U) != 0) {
-      word = next_word;
-      next_word = word_after;
+      for (uint32_t i = 0; i < 4; ++i) {
+        marks.words[i] = read_word(now.words[i], i < 3 ? now.words[i + 1] : ahead.words[0]);
+      }
+      put(marks);
+      now = ahead;
     }
   }
-  return SliceState::of(bit % 32, zigzag, block);
-}
 
-// Adds up what a slice holds.
-struct SliceSummer {
-  SliceSum sum{};
+ private:
+  static constexpr uint32_t kFinished = 1U << 30;
 
-  HISTO_SHARED void block(uint32_t component, int32_t dc_difference, uint32_t /*ac_bit*/) {
-    sum.dc += static_cast<uint64_t>(int64_t{dc_difference}) << (SliceSum::kDcBits * component);
-    ++sum.blocks;
+  // A warp takes a word at a time, so the words stay in registers. Each instruction here shows in the run
+  // time.
+  HISTO_SHARED uint32_t read_word(uint32_t word, uint32_t next_word) {
+    uint32_t marks = 0;
+    while (bit_ < 32) {
+      const uint32_t window = window_of(word, next_word, bit_);
+      Symbol stride = lookups_[code_of_[block_]].at(zigzag_).peek(window);
+      if (stride.packed == 0 || bit_ + stride.bits() > end_) {
+        const BlockCodes& codes = job_.codes[code_of_[block_]];
+        if (stride.packed == 0) stride = search_code(zigzag_ == 0 ? codes.dc : codes.ac, window);
+        // Padding is ones, which no code word is, so what is read there always runs past the end.
+        if (bit_ + stride.bits() > end_) {
+          restart();
+          continue;
+        }
+      }
+      marks |= (zigzag_ == 0 ? 1U : 0U) << bit_;
+      bit_ += stride.bits();
+      zigzag_ += stride.advance();
+      if (zigzag_ >= kBlockSize) {
+        zigzag_ = 0;
+        block_ = block_ + 1 == period_ ? 0 : block_ + 1;
+      }
+    }
+    bit_ -= 32;
+    end_ -= 32;
+    return marks;
   }
-  HISTO_SHARED void interval_end(uint32_t /*interval*/, bool /*is_clean*/) {
-    sum.dc = 0;
-    sum.has_restarted = 1;
+
+  HISTO_SHARED void restart() {
+    zigzag_ = block_ = 0;
+    bit_ = end_;
+    // An empty interval is damage, and a million of them would take long.
+    if (interval_ == last_interval_ || interval_[1] == interval_[0]) {
+      bit_ = kFinished;
+      return;
+    }
+    end_ += interval_[1] - interval_[0];
+    ++interval_;
   }
-  HISTO_SHARED void no_code_word() {}
+
+  const Job& job_;
+  const BlockLookups* lookups_;
+  const Bytes16* next_words_;
+  const uint32_t* interval_;  // its end
+  const uint32_t* last_interval_;
+  PerBlock code_of_;
+  uint32_t period_;
+  uint32_t bit_;  // this and the interval's end count from the current word
+  uint32_t end_;
+  uint32_t zigzag_;
+  uint32_t block_;
 };
 
 }  // namespace histo::jpeg

@@ -1,6 +1,6 @@
 #pragma once
 
-// Stage 4: finds the state in which each slice is entered.
+// Stage 4: marks the bits at which blocks start.
 //
 // Every slice is first read from a guess. A Huffman decoder that starts wrongly soon falls into step, so most
 // slices leave in the true state all the same. Each round reads again those whose entry has changed.
@@ -12,23 +12,14 @@ namespace histo::jpeg {
 struct Synchronise {
   static constexpr const char* kName = "kernel JPEG synchronise";
   static constexpr Split kSplit = kChunks;
-  static size_t spare_bytes(uint32_t codes) { return Chunk::spare_bytes(codes); }
+  static size_t spare_bytes(uint32_t codes) { return (kMaxComponents - codes) * sizeof(BlockLookups); }
   struct Shared {
-    SliceState entries[kTeamSize + 1];
+    SliceState entries[kTeamSize];
     SliceState exits[kTeamSize];
     uint8_t stale[kTeamSize];  // the slices to read in this round, packed so that few warps are busy
     uint32_t stale_counts[2];  // by the round's parity
-    union {
-      SliceSum sums[kTeamSize];
-      Chunk chunk;
-    };
-  };
-
-  // The slices that a team reads. The first `lead` belong to the chunk before.
-  struct Span {
-    uint32_t first;
-    uint32_t lead;
-    uint32_t slices;
+    uint32_t blocks[kTeamSize];
+    BlockLookups lookups[kMaxComponents];  // last: only as many exist as an image of the batch has codes
   };
 
   uint32_t pass;
@@ -37,11 +28,11 @@ struct Synchronise {
   HISTO_SHARED void operator()(const Team& team, const Job& job, uint32_t chunk, const Memory& memory,
                                Shared& shared) const {
     if (job.is_rejected(memory)) return;
-    const uint32_t own_slices = slices_in_chunk(job, memory, chunk);
-    if (own_slices == 0) return;
-    const uint32_t lead = pass == 0 && chunk != 0 ? kLeadSlices : 0;
-    const Span span{chunk * kSlicesInChunk - lead, lead, lead + own_slices};
-    SliceState* entries = job.slice_entries.in(memory) + span.first;
+    const uint32_t slices = job.slices_in_chunk(memory, chunk);
+    if (slices == 0) return;
+    const uint32_t first = chunk * kTeamSize;
+    SliceState* entries = job.slice_entries.in(memory) + first;
+    uint32_t* blocks = job.slice_blocks.in(memory) + first;
     SliceState* chunk_exits = job.chunk_exits.in(memory);
     const uint32_t now = 2 * chunk + pass % 2;
     const uint32_t earlier = now ^ 1U;
@@ -50,54 +41,75 @@ struct Synchronise {
     if (pass != 0 && entry == entries[0]) return team.one([&] { chunk_exits[now] = chunk_exits[earlier]; });
 
     team.each([&](uint32_t thread) {
-      shared.chunk.load(job, memory, span.first, span.slices, thread);
-      if (thread >= span.slices) return;
-      // Until a slice is read again, it leaves as the next one was entered.
-      SliceState exit{};
-      if (pass != 0) exit = thread + 1 < span.slices ? entries[thread + 1] : chunk_exits[earlier];
-      shared.exits[thread] = shared.entries[thread + 1] = exit;
+      copy_lookups(job.lookups.in(memory), job.code_count, shared.lookups, thread);
       shared.stale[thread] = static_cast<uint8_t>(thread);
-      if (thread != 0) return;
-      shared.entries[0] = entry;
-      shared.stale_counts[0] = pass == 0 ? span.slices : 1;
+      if (thread == 0) shared.stale_counts[0] = pass == 0 ? slices : 1;
     });
-    settle(team, job, span, memory, shared);
+    team.each([&](uint32_t thread) {
+      shared.blocks[thread] = pass != 0 && thread < slices ? blocks[thread] : 0;
+      if (thread >= slices) return;
+      if (pass == 0) {
+        shared.entries[thread] = guess_entry(job, memory, first + thread, shared);
+      } else {
+        shared.entries[thread] = thread == 0 ? entry : entries[thread];
+        // Until a slice is read again, it leaves as the next one was entered.
+        shared.exits[thread] = thread + 1 < slices ? entries[thread + 1] : chunk_exits[earlier];
+      }
+    });
+    settle(team, job, first, slices, memory, shared);
 
     team.each([&](uint32_t thread) {
-      const bool is_own = thread >= span.lead && thread < span.slices;
-      if (is_own) entries[thread] = shared.entries[thread];
-      shared.sums[thread] = is_own ? job.slice_sums.in(memory)[span.first + thread] : SliceSum{};
+      if (thread >= slices) return;
+      entries[thread] = shared.entries[thread];
+      blocks[thread] = shared.blocks[thread];
     });
-    team.scan(shared.sums);
+    team.scan(shared.blocks);
     team.one([&] {
-      chunk_exits[now] = shared.entries[span.slices];
-      job.synchronised_sums.in(memory)[chunk] = shared.sums[kTeamSize - 1];
+      chunk_exits[now] = shared.exits[slices - 1];
+      job.chunk_blocks.in(memory)[chunk] = shared.blocks[kTeamSize - 1];
     });
+  }
+
+  HISTO_SHARED static SliceState guess_entry(const Job& job, const Memory& memory, uint32_t slice,
+                                             const Shared& shared) {
+    if (slice == 0) return {};
+    SliceWalker walker(job, memory, shared.lookups, slice * kSliceBytes - kLeadBytes, {});
+    walker.walk(kLeadBytes, [](const Bytes16&) {});
+    return walker.state();
   }
 
   // The first stale slice is a later one in each round, so there are at most kTeamSize rounds.
   template <typename Team>
-  HISTO_SHARED static void settle(const Team& team, const Job& job, Span span, const Memory& memory,
-                                  Shared& shared) {
-    const uint32_t period = job.blocks_look_alike() ? 1 : job.frame.blocks_in_mcu;
+  HISTO_SHARED static void settle(const Team& team, const Job& job, uint32_t first, uint32_t slices,
+                                  const Memory& memory, Shared& shared) {
     for (uint32_t round = 0; shared.stale_counts[round % 2] != 0; ++round) {
       const uint32_t stale_count = shared.stale_counts[round % 2];
       uint32_t& next_count = shared.stale_counts[(round + 1) % 2];
       team.each([&](uint32_t thread) {
         if (thread == 0) next_count = 0;
-        if (thread >= stale_count) return;
-        const uint32_t slice = shared.stale[thread];
-        SliceSummer summer;
-        shared.exits[slice] =
-            walk_slice(job, memory, shared.chunk, span.first, slice, shared.entries[slice], period, summer);
-        if (slice >= span.lead) job.slice_sums.in(memory)[span.first + slice] = summer.sum;
+        if (thread < stale_count) mark_blocks(job, memory, first, shared.stale[thread], shared);
       });
       team.each([&](uint32_t slice) {
-        if (slice >= span.slices || shared.exits[slice] == shared.entries[slice + 1]) return;
+        if (slice + 1 >= slices || shared.exits[slice] == shared.entries[slice + 1]) return;
         shared.entries[slice + 1] = shared.exits[slice];
-        if (slice + 1 < span.slices) shared.stale[team.add(next_count, 1U)] = static_cast<uint8_t>(slice + 1);
+        shared.stale[team.add(next_count, 1U)] = static_cast<uint8_t>(slice + 1);
       });
     }
+  }
+
+  HISTO_SHARED static void mark_blocks(const Job& job, const Memory& memory, uint32_t first, uint32_t slice,
+                                       Shared& shared) {
+    const uint32_t first_byte = (first + slice) * kSliceBytes;
+    Bytes16* next = reinterpret_cast<Bytes16*>(job.marks.in(memory)) + first_byte / sizeof(Bytes16);
+    uint32_t blocks = 0;
+    SliceWalker walker(job, memory, shared.lookups, first_byte, shared.entries[slice]);
+    walker.walk(kSliceBytes, [&](const Bytes16& marks) {
+      *next++ = marks;
+      HISTO_UNROLL
+      for (const uint32_t word : marks.words) blocks += count_ones(word);
+    });
+    shared.exits[slice] = walker.state();
+    shared.blocks[slice] = blocks;
   }
 };
 

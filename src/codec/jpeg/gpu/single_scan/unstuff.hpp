@@ -11,47 +11,59 @@ struct Piece {
   static constexpr uint32_t kFirstRestart = 0xD0;
   static constexpr uint32_t kEndOfImage = 0xD9;
 
-  Bytes16 bytes{};
-  uint32_t data = 0;
-  uint32_t restarts = 0;  // at the marker's 0xFF
-  uint32_t end = 0;       // any other marker, or the end of the file; the masks stop before it
+  Bytes16 bytes[kPieceBytes / sizeof(Bytes16)]{};
+  uint64_t data = 0;
+  uint64_t restarts = 0;  // at the marker's 0xFF
+  uint64_t end = 0;       // any other marker, or the end of the file; the masks stop before it
+
+  Piece() = default;
 
   HISTO_SHARED Piece(const Job& job, const uint8_t* file, uint32_t start) {
-    if (start < job.file_bytes) bytes = *reinterpret_cast<const Bytes16*>(file + start);
-    // Bit i + 1 is for byte i here, to hold a neighbour on either side.
-    uint32_t is_ff = 0;
-    uint32_t is_zero = 0;
-    uint32_t is_restart = 0;
-    const auto classify = [&](uint32_t bit, uint32_t value) {
-      is_ff |= (value == 0xFF ? 1U : 0U) << bit;
-      is_zero |= (value == 0 ? 1U : 0U) << bit;
-      is_restart |= ((value & ~7U) == kFirstRestart ? 1U : 0U) << bit;
-    };
-    if (start < job.file_bytes) classify(0, file[start - 1]);
+    uint64_t marks = 0;
     HISTO_UNROLL
-    for (uint32_t i = 0; i < kPieceBytes; ++i) classify(i + 1, byte(i));
-    if (start + kPieceBytes < job.file_bytes) classify(kPieceBytes + 1, file[start + kPieceBytes]);
-
+    for (uint32_t i = 0; i < kPieceBytes; i += sizeof(Bytes16)) {
+      Bytes16& some = bytes[i / sizeof(Bytes16)];
+      if (start + i < job.file_bytes) some = *reinterpret_cast<const Bytes16*>(file + start + i);
+      HISTO_UNROLL
+      for (uint32_t j = 0; j < 4; ++j) marks |= uint64_t{ff_bytes(some.words[j])} << (i + 4 * j);
+    }
+    const uint64_t in_scan = ~below(job.scan_offset, start);
+    // The last byte has no second one, so the end is there if it is 0xFF.
+    const uint64_t followed = below(job.file_bytes - 1, start);
+    uint64_t ends = ~below(job.file_bytes, start) | (marks & ~followed);
+    for (uint64_t left = marks & in_scan & followed; left != 0; left &= left - 1) {
+      const uint64_t mark = left & (0 - left);
+      const uint32_t second = file[start + count_ones(mark - 1) + 1];
+      if ((second & ~7U) == kFirstRestart) {
+        restarts |= mark;
+      } else if (second != 0) {
+        ends |= mark;
+      }
+    }
+    ends &= in_scan;
+    end = ends & (0 - ends);
+    const uint64_t counted = (end - 1) & in_scan;
     // The scan's header ends with a zero, so no 0xFF before the scan reaches into it.
-    const uint32_t in_file = below(job.file_bytes, start);
-    const uint32_t in_scan = ~below(job.scan_offset, start) & 0xFFFFU;
-    const uint32_t marks = is_ff >> 1;
-    const uint32_t stuffed = marks & is_zero >> 2 & in_file >> 1;
-    const uint32_t restart_marks = marks & is_restart >> 2 & in_file >> 1;
-    const uint32_t ends = ((marks & ~stuffed & ~restart_marks) | ~in_file) & in_scan;
-    end = ends & (0U - ends);
-    const uint32_t counted = (end - 1) & in_scan;
-    data = ~is_ff & ~restart_marks & counted;
-    restarts = restart_marks & counted;
+    const uint64_t seconds = marks << 1 | (start < job.file_bytes && file[start - 1] == 0xFF ? 1U : 0U);
+    data = ~seconds & ~restarts & counted;
+    restarts &= counted;
   }
 
-  HISTO_SHARED uint32_t byte(uint32_t i) const { return bytes.words[i / 4] >> (i % 4 * 8) & 0xFFU; }
-  HISTO_SHARED ByteSum sum() const { return {count_ones(data), count_ones(restarts), end}; }
+  HISTO_SHARED uint8_t byte(uint32_t i) const {
+    return static_cast<uint8_t>(bytes[i / sizeof(Bytes16)].words[i / 4 % 4] >> (i % 4 * 8));
+  }
+  HISTO_SHARED ByteSum sum() const { return {count_ones(data), count_ones(restarts), end != 0 ? 1U : 0U}; }
 
  private:
-  // The mask of the piece's bytes, and the one after them, that lie before `offset`.
-  HISTO_SHARED static uint32_t below(uint32_t offset, uint32_t start) {
-    return (1U << lesser(offset - lesser(offset, start), kPieceBytes + 1)) - 1;
+  // A mask of four bits. Only 0x7F carries into a byte's top bit, and the product gathers those.
+  HISTO_SHARED static uint32_t ff_bytes(uint32_t word) {
+    return (((word & 0x7F7F7F7FU) + 0x01010101U) & word & 0x80808080U) * 0x00204081U >> 28;
+  }
+
+  // The mask of the piece's bytes that lie before `offset`.
+  HISTO_SHARED static uint64_t below(uint32_t offset, uint32_t start) {
+    const uint32_t count = offset - lesser(offset, start);
+    return count >= kPieceBytes ? ~uint64_t{0} : (uint64_t{1} << count) - 1;
   }
 };
 
@@ -82,9 +94,14 @@ struct Unstuff {
   static constexpr Split kSplit = kTiles;
   struct Shared {
     ByteSum sums[kTeamSize];
-    Bytes16 bytes[kTeamSize];
-    uint32_t data[kTeamSize];
-    uint8_t kept[kTileBytes];
+    uint32_t kept[(kTeamSize + 1) * (kPieceBytes / 4 + 1)];  // the stream's words, from the tile's first
+
+    // A gap after each piece's worth puts the threads of a warp in different banks.
+    HISTO_SHARED uint32_t& word(uint32_t index) { return kept[index + index / (kPieceBytes / 4)]; }
+    // The first byte is a word's highest.
+    HISTO_SHARED uint8_t& byte(uint32_t index) {
+      return reinterpret_cast<uint8_t*>(kept)[(index ^ 3U) + index / kPieceBytes * 4];
+    }
   };
 
   template <typename Team>
@@ -92,48 +109,50 @@ struct Unstuff {
                                Shared& shared) const {
     const ByteSum before = sum_in_order(team, job.tile_sums.in(memory), tile, shared.sums);
     if (before.has_ended != 0) return;
-    const uint8_t* file = memory.payload;
+    typename Team::template Local<Piece> pieces;
     team.each([&](uint32_t thread) {
-      const Piece piece(job, file, piece_start(job, tile, thread));
-      shared.sums[thread] = piece.sum();
-      shared.bytes[thread] = piece.bytes;
-      shared.data[thread] = piece.data;
+      pieces[thread] = Piece(job, memory.payload, piece_start(job, tile, thread));
+      shared.sums[thread] = pieces[thread].sum();
     });
     team.scan(shared.sums);
 
+    const uint32_t first = before.data_bytes % 4;
     team.each([&](uint32_t thread) {
       const ByteSum in_tile = thread == 0 ? ByteSum{} : shared.sums[thread - 1];
       if (in_tile.has_ended != 0) return;
-      const Bytes16 bytes = shared.bytes[thread];
-      const uint32_t data = shared.data[thread];
-      uint32_t at = in_tile.data_bytes;
+      const Piece& piece = pieces[thread];
+      uint32_t at = first + in_tile.data_bytes;
       HISTO_UNROLL
       for (uint32_t i = 0; i < kPieceBytes; ++i) {
-        if ((data >> i & 1U) != 0)
-          shared.kept[at++] = static_cast<uint8_t>(bytes.words[i / 4] >> (i % 4 * 8));
+        if ((piece.data >> i & 1U) != 0) shared.byte(at++) = piece.byte(i);
       }
-      if (shared.sums[thread].restarts != in_tile.restarts || shared.sums[thread].has_ended != 0) {
-        note_markers(job, memory, piece_start(job, tile, thread), before + in_tile);
-      }
+      note_markers(job, memory, piece, piece_start(job, tile, thread), before + in_tile);
     });
 
+    const uint32_t end = first + shared.sums[kTeamSize - 1].data_bytes;
     team.each([&](uint32_t thread) {
-      auto* stream = reinterpret_cast<uint8_t*>(job.stream.in(memory));
-      for (uint32_t i = thread; i < shared.sums[kTeamSize - 1].data_bytes; i += kTeamSize) {
-        stream[(before.data_bytes + i) ^ 3U] = shared.kept[i];  // the first byte is a word's highest
+      uint32_t* stream = job.stream.in(memory) + before.data_bytes / 4;
+      for (uint32_t at = 4 * thread; at < end; at += 4 * kTeamSize) {
+        if (at >= first && at + 4 <= end) {
+          stream[at / 4] = shared.word(at / 4);
+          continue;
+        }
+        // The tile shares this word with a neighbour.
+        for (uint32_t i = greater(at, first); i < lesser(at + 4, end); ++i) {
+          reinterpret_cast<uint8_t*>(stream)[i ^ 3U] = shared.byte(i);
+        }
       }
     });
   }
 
   // The markers must be the restarts in their order, then the end of the image.
-  HISTO_SHARED static void note_markers(const Job& job, const Memory& memory, uint32_t start,
-                                        ByteSum before) {
+  HISTO_SHARED static void note_markers(const Job& job, const Memory& memory, const Piece& piece,
+                                        uint32_t start, ByteSum before) {
     const uint8_t* file = memory.payload;
-    const Piece piece(job, file, start);
     const uint32_t intervals = job.intervals;
     uint32_t interval = before.restarts;
-    for (uint32_t markers = piece.restarts | piece.end; markers != 0; markers &= markers - 1, ++interval) {
-      const uint32_t earlier = (markers & (0U - markers)) - 1;
+    for (uint64_t markers = piece.restarts | piece.end; markers != 0; markers &= markers - 1, ++interval) {
+      const uint64_t earlier = ~markers & (markers - 1);
       const uint32_t second_byte = start + count_ones(earlier) + 1;
       const uint32_t expected =
           interval + 1 == intervals ? Piece::kEndOfImage : Piece::kFirstRestart + interval % 8;
