@@ -13,7 +13,6 @@ set(HISTO_SANITIZE OFF CACHE STRING "OFF, address (with UBSan, and with clang th
 include(GNUInstallDirs)
 include(cmake/Compilers.cmake)
 include(cmake/Sanitizers.cmake)
-include(cmake/Unity.cmake)
 include(cmake/Cuda.cmake)
 
 find_package(Threads REQUIRED)
@@ -24,6 +23,7 @@ if(fmt_VERSION VERSION_GREATER_EQUAL 11)
   set_property(TARGET fmt::fmt APPEND PROPERTY INTERFACE_COMPILE_OPTIONS
     $<$<COMPILE_LANGUAGE:CXX>:--include=fmt/ranges.h>)
 endif()
+include(cmake/Unity.cmake)
 
 foreach(layer core io dataset count device codec)
   add_subdirectory(src/${layer})

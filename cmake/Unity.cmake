@@ -10,13 +10,19 @@ if(HISTO_UNITY)
 endif()
 
 # No pixel is counted in these, so they are optimised less.
-set(HISTO_COLD_TARGETS histo_render histo_job histo_bench histo_cli)
+set(HISTO_LEVEL_histo_render -O1)
+set(HISTO_LEVEL_histo_bench -O1)
+set(HISTO_LEVEL_histo_job -O1)
+set(HISTO_LEVEL_histo_cli -O1)
+set(HISTO_LEVEL_histo_store -O2)
+set(HISTO_LEVEL_histo_analysis -O2)
 
 # g++ takes NAME.gch for NAME if it comes first on the search path. ccache and clang-tidy see only the plain
 # header, whereas with target_precompile_headers the one would cache nothing and the other would fail.
 if(HISTO_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_library(precompiled OBJECT cmake/precompiled.hpp)
   set_source_files_properties(cmake/precompiled.hpp PROPERTIES LANGUAGE CXX COMPILE_OPTIONS -xc++-header)
+  target_link_libraries(precompiled PRIVATE fmt::fmt)
   set_target_properties(precompiled PROPERTIES CXX_COMPILER_LAUNCHER "")
   add_custom_target(precompiled_header
     COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_OBJECTS:precompiled> precompiled/precompiled.hpp.gch)
@@ -47,11 +53,13 @@ endfunction()
 # A file is compiled alone if a header or an earlier neighbour has one of its private names, so they stay private.
 function(histo_unite target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  if(target IN_LIST HISTO_COLD_TARGETS)
-    target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>)
+  if(HISTO_LEVEL_${target})
+    target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:${HISTO_LEVEL_${target}}>)
   endif()
   if(HISTO_USE_PRECOMPILED)
     add_dependencies(${target} precompiled_header)
+    target_include_directories(${target} SYSTEM PRIVATE $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+    target_compile_definitions(${target} PRIVATE $<TARGET_PROPERTY:fmt::fmt,INTERFACE_COMPILE_DEFINITIONS>)
     target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${HISTO_USE_PRECOMPILED}>")
   endif()
   get_target_property(base ${target} SOURCE_DIR)
