@@ -82,7 +82,7 @@ Loader::Content Loader::read(const ByteSource& source, const std::string& name) 
     if (file.size() < bytes) file.resize(bytes);
     return std::span(file).first(bytes);
   };
-  const std::span<uint8_t> head = buffer(std::min(size, kHeadBytes));
+  const std::span<uint8_t> head = buffer(size <= kHeadBytes ? size : kSniffBytes);
   source.read_at(0, head);
   const FileType type = sniff(head.first(std::min(size, kSniffBytes)), name);
   const Ring* ring = staging_ ? &staging_->ring() : nullptr;

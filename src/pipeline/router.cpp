@@ -46,7 +46,7 @@ void Router::note_job(const JobRoute& route, double seconds, uint64_t bytes_stag
 
 uint64_t Router::whole_file_bytes(const Format& format, const Ring* ring) const {
   const bool may_go_to_gpu = ring != nullptr && gpu_may_decode_ && format.gpu != nullptr;
-  return std::max(kCpuWholeFileBytes, may_go_to_gpu ? format.gpu->whole_file_bytes : 0);
+  return may_go_to_gpu ? format.gpu->whole_file_bytes : kCpuWholeFileBytes;
 }
 
 std::unique_ptr<GpuPlan> Router::plan_for(const ImageFile& file) const {

@@ -11,6 +11,11 @@
 namespace histo::test {
 namespace {
 
+struct StreamedSource : MemorySource {
+  using MemorySource::MemorySource;
+  std::optional<Bytes> in_memory() const override { return std::nullopt; }
+};
+
 const Format* format_of(Bytes file) {
   return sniff(file.first(std::min(file.size(), kSniffBytes)), "").format;
 }
@@ -40,9 +45,12 @@ std::optional<ImageCounts> counts_by_cpu(Bytes file, const CountOptions& options
   }
 }
 
-std::optional<ImageCounts> counts_by_stages(Bytes file, const CountOptions& options, const Limits& limits) {
+std::optional<ImageCounts> counts_by_stages(Bytes file, const CountOptions& options, const Limits& limits,
+                                            bool is_in_memory) {
   const Codecs codecs(options, limits, nullptr);
-  const MemorySource source(file);
+  const MemorySource in_memory(file);
+  const StreamedSource streamed(file);
+  const ByteSource& source = is_in_memory ? in_memory : streamed;
   try {
     const Format* format = format_of(file);
     if (format == nullptr || format->gpu == nullptr) return std::nullopt;

@@ -18,7 +18,7 @@ std::optional<ImageCounts> counts_by_cpu(Bytes file, const CountOptions& options
 
 // By the GPU decoder's code, on the host. Nothing if it leaves the file to the CPU, or warns.
 std::optional<ImageCounts> counts_by_stages(Bytes file, const CountOptions& options = {},
-                                            const Limits& limits = kLowLimits);
+                                            const Limits& limits = kLowLimits, bool is_in_memory = true);
 
 // Equal, with float moments to 12 digits.
 bool agree(const ImageCounts& a, const ImageCounts& b);

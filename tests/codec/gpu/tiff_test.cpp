@@ -35,6 +35,16 @@ TEST(TiffStages, EqualLibtiffOnSeededFiles) {
   }
 }
 
+TEST(TiffStages, GatherFromFilesThatAreNotInMemory) {
+  std::mt19937 random(2);
+  for (int i = 0; i < 60; ++i) {
+    const File file = make_tiff(TiffRecipe::random(random, i % 10 == 0 ? 500 : 40));
+    const auto wanted = counts_by_stages(file);
+    ASSERT_TRUE(wanted) << i;
+    EXPECT_EQ(counts_by_stages(file, {}, kLowLimits, false), wanted) << i;
+  }
+}
+
 TEST(TiffStages, ReadLzwOfEveryContentOverManyClearCodes) {
   for (const Content content :
        {Content::flat, Content::smooth, Content::textured, Content::noise, Content::patches}) {

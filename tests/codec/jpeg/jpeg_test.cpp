@@ -34,6 +34,24 @@ TEST(JpegStages, TakeTheLongestSides) {
   EXPECT_TRUE(is_taken_and_exact(make_jpeg({.width = 3, .height = 65500, .restart_interval = 1})));
 }
 
+TEST(JpegStages, TakeFilesThatAreNotInMemory) {
+  for (const bool is_progressive : {false, true}) {
+    for (const uint32_t side : {16, 700}) {
+      JpegRecipe recipe{.width = side, .height = side, .content = Content::noise};
+      recipe.is_progressive = is_progressive;
+      File file = make_jpeg(recipe);
+      const std::optional<ImageCounts> wanted = counts_by_cpu(file);
+      ASSERT_TRUE(wanted);
+      File comment{0xFF, 0xFE, 0xFF, 0xFF};
+      comment.resize(2 + 0xFFFF);
+      for (int comments = 0; comments < 3; ++comments) {
+        EXPECT_EQ(counts_by_stages(file, {}, kLowLimits, false), wanted) << side << ", " << comments;
+        file.insert(file.begin() + 2, comment.begin(), comment.end());
+      }
+    }
+  }
+}
+
 TEST(JpegStages, UseTheStandardTablesWhenThereAreNone) {
   File file = make_jpeg({.content = Content::noise});
   erase_segments(file, 0xC4);

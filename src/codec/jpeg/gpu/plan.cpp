@@ -1,5 +1,6 @@
 #include "codec/jpeg/gpu/plan.hpp"
 
+#include "codec/gather.hpp"
 #include "codec/jpeg/gpu/multi_scan/part.hpp"
 #include "codec/jpeg/gpu/single_scan/part.hpp"
 #include "device/copy_past_cache.hpp"
@@ -8,16 +9,45 @@ namespace histo::jpeg {
 namespace {
 
 // Bit positions are 32-bit numbers.
-constexpr size_t kMaxFileBytes = size_t{1} << 28;
+constexpr size_t kMaxFileBytes = size_t{128} << 20;
+// A camera's metadata, with its thumbnail.
+constexpr size_t kUsualHeaderBytes = size_t{96} << 10;
 
 struct Plan : GpuPlan {
-  Bytes file;
+  explicit Plan(const ByteSource& source) : file(source) {}
+
+  const ByteSource& file;
   std::vector<uint8_t> scans;  // stands in for a file that has several
 
   void gather(size_t /*part*/, uint8_t* payload) const override {
-    copy_past_cache(scans.empty() ? file : scans, payload);
+    if (scans.empty()) {
+      gather_from(file, std::array{Stretch{0, {payload, file.size()}}});
+    } else {
+      copy_past_cache(scans, payload);
+    }
   }
 };
+
+bool has_one_scan(const HeaderReader& headers) {
+  return !headers.is_progressive() && headers.scan().member_count == headers.frame().component_count;
+}
+
+// At the first scan. Of a file that has no other, `buffer` mostly gets only the start.
+std::optional<HeaderReader> read_headers(const ByteSource& source, std::vector<uint8_t>& buffer) {
+  const auto read_first = [&](uint64_t bytes) {
+    const size_t known = buffer.size();
+    buffer.resize(std::min(bytes, source.size()));
+    source.read_at(known, std::span(buffer).subspan(known));
+    return Bytes(buffer);
+  };
+  const std::optional<Bytes> file = source.in_memory();
+  if (!file) {
+    HeaderReader start(read_first(kUsualHeaderBytes));
+    if (start.read_to_first_scan() && has_one_scan(start)) return start;
+  }
+  HeaderReader headers(file ? *file : read_first(source.size()));
+  return headers.read_to_first_scan() ? std::optional(headers) : std::nullopt;
+}
 
 PixelFormat counted_format(const Frame& frame, ColorMode color) {
   const bool is_gray = color == ColorMode::gray || (color == ColorMode::native && frame.component_count == 1);
@@ -26,22 +56,20 @@ PixelFormat counted_format(const Frame& frame, ColorMode color) {
 
 std::unique_ptr<GpuPlan> make_plan(const ByteSource& source, const DecodeSettings& settings,
                                    const CountOptions& options) {
-  const std::optional<Bytes> file = source.in_memory();
-  if (!file || file->size() > kMaxFileBytes || options.color == ColorMode::index) return nullptr;
-  HeaderReader headers(*file);
-  if (!headers.read_to_first_scan()) return nullptr;
-  const Frame& frame = headers.frame();
-  auto plan = std::make_unique<Plan>();
-  plan->file = *file;
+  if (source.size() > kMaxFileBytes || options.color == ColorMode::index) return nullptr;
+  std::vector<uint8_t> buffer;
+  std::optional<HeaderReader> headers = read_headers(source, buffer);
+  if (!headers) return nullptr;
+  const Frame& frame = headers->frame();
+  auto plan = std::make_unique<Plan>(source);
   plan->info = {counted_format(frame, options.color), frame.width, frame.height};
 
-  const bool has_one_scan = !headers.is_progressive() && headers.scan().member_count == frame.component_count;
-  const uint64_t coefficient_bytes =
-      has_one_scan ? 0 : uint64_t{frame.blocks()} * kBlockSize * sizeof(int16_t);
-  if (!is_well_within(settings.limits, plan->info, file->size() + coefficient_bytes)) return nullptr;
+  const bool is_single = has_one_scan(*headers);
+  const uint64_t coefficient_bytes = is_single ? 0 : uint64_t{frame.blocks()} * kBlockSize * sizeof(int16_t);
+  if (!is_well_within(settings.limits, plan->info, source.size() + coefficient_bytes)) return nullptr;
   const uint32_t channels = plan->info.format.channels;
-  std::optional<GpuPart> part =
-      has_one_scan ? single_scan_part(headers, channels) : multi_scan_part(headers, channels, plan->scans);
+  std::optional<GpuPart> part = is_single ? single_scan_part(*headers, source.size(), channels)
+                                          : multi_scan_part(*headers, channels, plan->scans);
   if (!part) return nullptr;
   plan->parts.push_back(std::move(*part));
   return plan;
@@ -49,6 +77,6 @@ std::unique_ptr<GpuPlan> make_plan(const ByteSource& source, const DecodeSetting
 
 }  // namespace
 
-const GpuDecoder kGpuDecoder{make_plan, uint64_t{128} << 20};
+const GpuDecoder kGpuDecoder{make_plan, kCachedFileBytes};
 
 }  // namespace histo::jpeg

@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "codec/deflate/gpu/inflate.hpp"
+#include "codec/gather.hpp"
 #include "codec/tiff/gpu/job.hpp"
 #include "codec/tiff/layout.hpp"
 #include "core/even_bins.hpp"
-#include "device/copy_past_cache.hpp"
 
 namespace histo::tiff {
 namespace {
@@ -97,18 +97,14 @@ class Plan : public GpuPlan {
 
   void gather(size_t part, uint8_t* payload) const override {
     if (!edges_.empty()) std::memcpy(payload, edges_.data(), std::span(edges_).size_bytes());
-    const std::optional<Bytes> file = source_.in_memory();
+    std::vector<Stretch> blocks;
     for (const JobPayload& job : payloads_[part]) {
       std::memcpy(payload + job.block_list, job.blocks.data(), std::span(job.blocks).size_bytes());
       for (size_t i = 0; i < job.blocks.size(); ++i) {
-        const std::span into(payload + job.blocks[i].offset, job.blocks[i].bytes);
-        if (file) {
-          copy_past_cache(file->subspan(job.offsets[i], into.size()), into.data());
-        } else {
-          source_.read_at(job.offsets[i], into);
-        }
+        blocks.push_back({job.offsets[i], {payload + job.blocks[i].offset, job.blocks[i].bytes}});
       }
     }
+    gather_from(source_, blocks);
   }
 
  private:
@@ -195,7 +191,6 @@ std::unique_ptr<GpuPlan> make_plan(const ByteSource& source, const DecodeSetting
 
 }  // namespace
 
-// Of a larger file the blocks are read straight into slots, by all threads.
-const GpuDecoder kGpuDecoder{make_plan, 0};
+const GpuDecoder kGpuDecoder{make_plan, kCachedFileBytes};
 
 }  // namespace histo::tiff

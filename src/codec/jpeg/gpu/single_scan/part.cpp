@@ -35,11 +35,11 @@ bool assign_codes(const ScanHeader& scan, Job& job) {
 
 }  // namespace
 
-std::optional<GpuPart> single_scan_part(const HeaderReader& headers, uint32_t channels) {
+std::optional<GpuPart> single_scan_part(const HeaderReader& headers, uint64_t file_bytes, uint32_t channels) {
   const Frame& frame = headers.frame();
   const ScanHeader& scan = headers.scan();
   const uint32_t mcus = frame.mcus_across * frame.mcus_down;
-  Job job{.file_bytes = static_cast<uint32_t>(headers.file().size()),
+  Job job{.file_bytes = static_cast<uint32_t>(file_bytes),
           .scan_offset = static_cast<uint32_t>(scan.offset),
           .mcus_in_interval = scan.restart_interval != 0 ? scan.restart_interval : mcus,
           .frame = frame};

@@ -6,6 +6,6 @@
 namespace histo::jpeg {
 
 // The work on a sequential file whose first scan has all components. Its payload is the file.
-std::optional<GpuPart> single_scan_part(const HeaderReader& headers, uint32_t channels);
+std::optional<GpuPart> single_scan_part(const HeaderReader& headers, uint64_t file_bytes, uint32_t channels);
 
 }  // namespace histo::jpeg
