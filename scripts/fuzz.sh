@@ -46,7 +46,8 @@ for name in "${names[@]}"; do
   fi
   mkdir -p "$corpus"
   write_seeds "$name" "$corpus"
+  # A zip member may ask liblzma for a dictionary of 4 GiB, of which only what the member fills is touched.
   "$BUILD_DIR/histo_${name}_fuzzer" "${length[@]}" -timeout=20 -max_len=100000 -verbosity=0 -print_final_stats=1 \
-    "-artifact_prefix=$folder/" "$corpus" || status=1
+    -malloc_limit_mb=4200 "-artifact_prefix=$folder/" "$corpus" || status=1
 done
 exit $status

@@ -35,6 +35,10 @@ class KeepingSink : public PixelSink {
     require(bytes <= room_.size(), "a commit within its room");
     kept.insert(kept.end(), room_.data(), room_.data() + bytes);
   }
+  void write_masked(Bytes pixels, Bytes valid) override {
+    const size_t sample_bytes = valid.empty() ? 1 : pixels.size() / valid.size();
+    for (size_t i = 0; i < pixels.size(); ++i) kept.push_back(pixels[i] * valid[i / sample_bytes]);
+  }
 
   std::vector<uint8_t> kept;
 

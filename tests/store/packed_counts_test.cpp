@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 namespace histo {
 namespace {
 
@@ -22,6 +24,13 @@ TEST(PackedCounts, KeepLargeCountsAndEveryBitOfTheMoments) {
                             .in_range = {{7, 7}}},
                            {}};
   EXPECT_EQ(unpack_counts(format, pack_counts(format, counts)), counts);
+}
+
+TEST(PackedCounts, KeepTheSignOfZero) {
+  const PixelFormat format = PixelFormat::bands(1, SampleType::f32);
+  const ImageCounts counts{{.moments = {1, -0.0L, 0, 0, 0}}};
+  const ImageCounts again = unpack_counts(format, pack_counts(format, counts)).value_or(ImageCounts(1));
+  EXPECT_TRUE(std::signbit(again[0].moments.min));
 }
 
 TEST(PackedCounts, RefuseWhatNoPackingGives) {

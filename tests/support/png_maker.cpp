@@ -25,7 +25,9 @@ void append_chunk(File& file, std::string_view type, Bytes data) {
 
 int predicted(int filter, int left, int up, int corner) {
   const auto distance = [&](int value) { return std::abs(left + up - corner - value); };
-  return std::array{0, left, up, (left + up) / 2, std::ranges::min({left, up, corner}, {}, distance)}[filter];
+  const std::array neighbours{left, up, corner};
+  const int nearest = *std::ranges::min_element(neighbours, {}, distance);
+  return std::array{0, left, up, (left + up) / 2, nearest}[filter];
 }
 
 File filtered(const File& rows, const PngRecipe& recipe, size_t step) {

@@ -100,7 +100,8 @@ class Unpacker {
   long double real() {
     const auto exponent = static_cast<int>(unzigzag(varint()));
     const long double high = std::bit_cast<double>(varint());
-    return std::ldexp(high + std::bit_cast<double>(varint()), exponent);
+    const auto low = std::bit_cast<double>(varint());
+    return std::ldexp(low == 0 ? high : high + low, exponent);  // a sum would lose the sign of -0
   }
 
  private:
