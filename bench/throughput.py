@@ -172,9 +172,7 @@ class Bench:
                 statistics.median(run.seconds for run in runs) for runs in zip(*rounds, strict=True)
             )
             device = rounds[0][0].json()["run"]["device"]
-            print(
-                f"{name:<13}{count:>9,} files: {default:.3f} s on {device}, ratio {default / seconds:.2f}"
-            )
+            print(f"{name:<13}{count:>9,} files: {default:.3f} s on {device}, ratio {default / seconds:.2f}")
             count = math.ceil(count * (30 if seconds < 0.03 else max(1.15 / seconds, 1.6)))
 
 

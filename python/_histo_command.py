@@ -1,9 +1,34 @@
-"""The `histo` command. It lies outside the package so that it can start the program without loading NumPy."""
+"""The `histo` command. It lies outside the package so that it can run the program without loading NumPy."""
 
+import importlib.machinery
+import importlib.util
 import os
 import sys
+from typing import Any
+
+
+class LateHelper:
+    """Loads the package only when the program meets a URL or a Parquet file."""
+
+    helper: Any = None
+
+    def __getattr__(self, name: str) -> Any:
+        if self.helper is None:
+            self.helper = importlib.import_module("histo._helper").Helper(None)
+        return getattr(self.helper, name)
 
 
 def main() -> None:
-    program = os.path.join(os.path.dirname(os.path.abspath(__file__)), "histo", "histo")
-    os.execv(program, ["histo", *sys.argv[1:]])
+    package = importlib.util.find_spec("histo")
+    assert package and package.submodule_search_locations
+    spec = importlib.machinery.PathFinder.find_spec("histo._native", package.submodule_search_locations)
+    assert spec
+    native = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    assert spec.loader
+    spec.loader.exec_module(native)
+    # Requests that are still under way are not waited for.
+    os._exit(native.run_program([b"histo", *map(os.fsencode, sys.argv[1:])], LateHelper()))
+
+
+if __name__ == "__main__":
+    main()

@@ -58,6 +58,8 @@ def fault_of_library(path: str, layer: str, header: str) -> str | None:
         return fault_of_own(path, layer, header)
     if header.startswith("CLI/") and layer != "cli":
         return "CLI11 belongs in cli"
+    if path == "include/histo/opencv.hpp" and header.startswith("opencv2/"):
+        return None
     if layer in ("core", "histo") and not re.fullmatch(r"[a-z_]+", header):
         return f"{layer} may use only the standard library"
     return None

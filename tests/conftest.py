@@ -1,8 +1,13 @@
 """What the tests of the program and of the library share."""
 
 import signal
+import sys
+from pathlib import Path
 
 import pytest
+
+# Last, or its datasets.py would hide the library of that name.
+sys.path.append(str(Path(__file__).parents[1] / "bench"))
 
 
 @pytest.fixture(autouse=True, scope="session")

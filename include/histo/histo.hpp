@@ -80,8 +80,21 @@ class HISTO_API Counts {
   std::shared_ptr<const detail::CountsState> state_;
 };
 
-// Counts image files, folders, and tar or zip archives.
+// Counts image files, folders, tar or zip archives, and NumPy arrays.
 HISTO_API Counts scan(const std::vector<std::string>& paths, const Options& options = {});
+
+// An encoded file in memory, which is read where it is.
+struct FileBytes {
+  std::string name;  // if it is empty, the file is named by its number, and fails unless it is an image
+  const void* data = nullptr;
+  size_t size = 0;
+  // Released, on any thread, once the file is counted. Without one, the bytes must outlive the call.
+  std::shared_ptr<const void> owner = nullptr;
+};
+
+HISTO_API Counts scan_bytes(const std::vector<FileBytes>& files, const Options& options = {});
+// Calls `next` on one other thread, up to 64 MiB ahead of the counting, until it gives nothing or throws.
+HISTO_API Counts scan_bytes(std::function<std::optional<FileBytes>()> next, const Options& options = {});
 
 // Reads what the option "output" saved. Of the options, only stop_when applies.
 HISTO_API Counts load(const std::string& store, const Options& options = {});

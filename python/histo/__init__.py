@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from histo import _native
 from histo._count import count
 from histo._result import FileNote, Group, Result
-from histo._scan import load, scan
+from histo._scan import load, scan, scan_arrays, scan_bytes
 
 if TYPE_CHECKING:
     from histo import ray as ray
 
-__all__ = ["FileNote", "Group", "Result", "count", "load", "scan"]
+__all__ = ["FileNote", "Group", "Result", "count", "load", "scan", "scan_arrays", "scan_bytes"]
 __version__ = _native.VERSION
 
 

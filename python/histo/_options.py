@@ -1,5 +1,6 @@
 """Keyword arguments, checked against the library's table of options."""
 
+import glob
 import numbers
 import os
 from collections.abc import Collection, Iterable, Mapping
@@ -17,6 +18,13 @@ KINDS = {name.replace("-", "_"): kind for name, kind in _native.option_kinds().i
 class WorkOptions(TypedDict, total=False):
     """The options that every part of a dataset is counted with."""
 
+    include: str | Iterable[str] | None
+    exclude: str | Iterable[str] | None
+    nested: bool | None
+    axes: str | None
+    column: str | None
+    files_from: Path | None
+    root: Path | None
     color: Literal["native", "rgb", "gray", "index"] | None
     ignore: float | Iterable[float] | None
     keep_nodata: bool | None
@@ -54,7 +62,7 @@ def _as_text(value: object) -> bytes:
 def _goes_as_number(kind: str, value: object) -> bool:
     if kind == "flag":
         return isinstance(value, bool)
-    if kind == "text" or isinstance(value, bool) or not isinstance(value, numbers.Real):
+    if kind in ("text", "texts") or isinstance(value, bool) or not isinstance(value, numbers.Real):
         return False
     if isinstance(value, numbers.Integral):
         return abs(int(value)) <= _EXACT_IN_A_FLOAT
@@ -75,7 +83,7 @@ def _values_of(name: str, value: Any) -> list[bytes | list[float]]:
     if isinstance(value, str | bytes) or not isinstance(value, Iterable):
         return [_value_of(kind, [value])]
     parts = list(value)
-    if kind == "numbers":
+    if kind in ("numbers", "texts"):
         return [_value_of(kind, [part]) for part in parts]
     if kind not in _PAIR_SEPARATORS or len(parts) != 2:
         raise ValueError(f"{name} takes {'two values' if kind in _PAIR_SEPARATORS else 'one value'}")
@@ -104,12 +112,24 @@ def native_options(settings: Iterable[Setting]) -> _native.Options:
     return options
 
 
-def existing_paths(paths: Path | Iterable[Path]) -> list[bytes]:
-    """Raises OSError for one that is not there."""
+def existing_paths(paths: Path | Iterable[Path], may_be_none: bool = False) -> list[bytes]:
+    """With braces and patterns expanded. Raises OSError for a local one that is not there."""
     several = [paths] if isinstance(paths, str | bytes | os.PathLike) else list(paths)
-    if not several:
+    if not several and not may_be_none:
         raise ValueError("name an image, a folder or an archive")
-    encoded = [os.fsencode(path) for path in several]
-    for path in several:
-        os.stat(path)
-    return encoded
+    found = []
+    for path in _native.expanded([os.fsencode(path) for path in several]):
+        if os.path.exists(path) or path == "-" or is_url(path):
+            found.append(path)
+        elif matches := glob.glob(path, recursive=True):
+            # A folder that matches is walked, so what is in it must not count again.
+            folders = tuple(match.rstrip(os.sep) + os.sep for match in matches if os.path.isdir(match))
+            outermost = (match for match in matches if not match.rstrip(os.sep).startswith(folders))
+            found += sorted(outermost, key=lambda match: os.fsencode(match).split(b"/"))
+        else:
+            os.stat(path)
+    return [os.fsencode(path) for path in found]
+
+
+def is_url(path: str) -> bool:
+    return path.partition("/")[0].endswith(":") and path.partition("/")[2].startswith("/")

@@ -1,10 +1,14 @@
 from __future__ import annotations
 
+import operator
 import warnings
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from histo import _native
+from histo._arrays import ArrayHelper
+from histo._feeds import batches_of_files
+from histo._helper import Helper
 from histo._options import Path, ScanOptions, existing_paths, native_options, settings_of, wants_rows
 from histo._progress import Report, reporting
 from histo._result import Result
@@ -14,21 +18,62 @@ if TYPE_CHECKING:
 
 
 def scan(
-    paths: Path | Iterable[Path],
+    paths: Path | Iterable[Path] = (),
+    *,
+    storage_options: Mapping[str, Any] | None = None,
+    per_image: bool = False,
+    progress: bool | Report | None = None,
+    **options: Unpack[ScanOptions],
+) -> Result:
+    """Counts images in files, folders, archives, arrays and Parquet, on this machine or at any fsspec URL.
+
+    The options are the program's flags: `color="rgb"`, `ignore=[0, 255]`, `range=(0, 1)`, `output="run.db"`.
+    `storage_options` go to fsspec. `per_image` keeps the rows for `Result.to_arrow()`. `progress` is shown in
+    terminals and notebooks unless it is False; a function is called with the files done and found.
+    """
+    chosen = native_options(settings_of(options))
+    named = existing_paths(paths, may_be_none=options.get("files_from") is not None)
+    with reporting(progress) as report, Helper(storage_options).serving(chosen):
+        counts, rows = _native.scan(named, chosen, wants_rows(per_image), report)
+    return with_warnings(Result(counts, [rows] if per_image else None))
+
+
+def scan_bytes(
+    items: Any,
     *,
     per_image: bool = False,
     progress: bool | Report | None = None,
     **options: Unpack[ScanOptions],
 ) -> Result:
-    """Counts image files, folders, and tar or zip archives.
+    """Counts encoded files in memory: an iterable of bytes or of (name, bytes), or an Arrow column or stream.
 
-    The options are the program's flags: `color="rgb"`, `ignore=[0, 255]`, `range=(0, 1)`, `output="run.db"`.
-    `per_image` keeps the rows for `Result.to_arrow()`. `progress` is shown in terminals and notebooks unless
-    it is False; a function is called with the files done and found.
+    An iterable is read on the calling thread, a little ahead of the counting. The rest is as for `scan`.
     """
     chosen = native_options(settings_of(options))
-    with reporting(progress) as report:
-        counts, rows = _native.scan(existing_paths(paths), chosen, wants_rows(per_image), report)
+    batches = batches_of_files(items, options.get("column") or "")
+    total = 0 if isinstance(items, bytes | bytearray | memoryview) else operator.length_hint(items)
+    with reporting(progress) as report, Helper(None).serving(chosen):
+        counts, rows = _native.scan_feed(batches, total, chosen, wants_rows(per_image), report)
+    return with_warnings(Result(counts, [rows] if per_image else None))
+
+
+def scan_arrays(
+    arrays: Any,
+    layout: str | None = None,
+    *,
+    per_image: bool = False,
+    progress: bool | Report | None = None,
+    **options: Unpack[ScanOptions],
+) -> Result:
+    """Counts the images of one array (NumPy, Zarr, h5py), which is read in chunks, or of an iterable of them.
+
+    `layout` names the axes, as "NHWC" does, where the shape does not tell them. The rest is as for `scan`.
+    """
+    chosen = native_options(settings_of(options))
+    helper = ArrayHelper()
+    batches = helper.batches(arrays, layout or options.get("axes") or "")
+    with reporting(progress) as report, helper.pool, helper.serving(chosen):
+        counts, rows = _native.scan_feed(batches, 0, chosen, wants_rows(per_image), report)
     return with_warnings(Result(counts, [rows] if per_image else None))
 
 

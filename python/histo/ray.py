@@ -1,20 +1,22 @@
-"""Counts a dataset on a Ray cluster whose nodes all see the files under the same paths."""
+"""Counts a dataset on a Ray cluster whose nodes all reach its URLs, or see its files under the same paths."""
 
 from __future__ import annotations
 
 import os
 import time
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from histo import _native
+from histo._helper import Helper
 from histo._options import (
     KINDS,
     Path,
     Setting,
     WorkOptions,
     existing_paths,
+    is_url,
     native_options,
     settings_of,
     wants_rows,
@@ -52,12 +54,16 @@ class _Worker:
         part: bytes,
         flags: list[Setting],
         per_image: bool,
-        start: tuple[str, bytes],
+        start: tuple[str, bytes] | None,
+        storage_options: Mapping[str, Any] | None,
     ) -> tuple[int, Result]:
-        folder, first_path = start
-        os.chdir(folder)
-        os.stat(first_path)  # on a node without the dataset, every file would merely be listed as failed
-        counts, rows = _native.scan_part(part, native_options(flags), per_image)
+        if start:
+            folder, first_path = start
+            os.chdir(folder)
+            os.stat(first_path)  # on a node without the dataset, every file would merely be listed as failed
+        options = native_options(flags)
+        with Helper(storage_options).serving(options):
+            counts, rows = _native.scan_part(part, options, per_image)
         return number, Result(counts, [rows] if per_image else None)
 
 
@@ -91,8 +97,9 @@ class Workers:
 
     def scan(
         self,
-        paths: Path | Iterable[Path],
+        paths: Path | Iterable[Path] = (),
         *,
+        storage_options: Mapping[str, Any] | None = None,
         per_image: bool = False,
         progress: bool | Report | None = None,
         **options: Unpack[WorkOptions],
@@ -103,12 +110,16 @@ class Workers:
         began = time.monotonic()
         flags = settings_of(options, _WORK_OPTIONS)
         per_image = wants_rows(per_image)
-        roots = existing_paths(paths)
-        parts = _native.split(roots, len(self._flags), native_options(flags))
-        start = (os.sep if all(map(os.path.isabs, roots)) else os.getcwd(), roots[0])
+        roots = existing_paths(paths, may_be_none=options.get("files_from") is not None)
+        chosen = native_options(flags)
+        with Helper(storage_options).serving(chosen):
+            parts = _native.split(roots, len(self._flags), chosen)
+        start = _start_of(roots, dict(flags))
+        flags = [flag for flag in flags if flag[0] not in ("files-from", "root")]
 
         def send(actor: Any, number: int) -> Any:
-            return actor.count.remote(number, parts[number][1], flags + self._flags[actor], per_image, start)
+            own = flags + self._flags[actor]
+            return actor.count.remote(number, parts[number][1], own, per_image, start, storage_options)
 
         with reporting(progress) as report:
             answers = ActorPool(list(self._flags)).map_unordered(send, range(len(parts)))
@@ -128,8 +139,9 @@ class Workers:
 
 
 def scan(
-    paths: Path | Iterable[Path],
+    paths: Path | Iterable[Path] = (),
     *,
+    storage_options: Mapping[str, Any] | None = None,
     workers: int | None = None,
     threads: int | None = None,
     device: str = "auto",
@@ -139,7 +151,17 @@ def scan(
 ) -> Result:
     """The same result as histo.scan's, from `Workers` that last for this call."""
     with Workers(workers, threads=threads, device=device) as pool:
-        return pool.scan(paths, per_image=per_image, progress=progress, **options)
+        return pool.scan(
+            paths, storage_options=storage_options, per_image=per_image, progress=progress, **options
+        )
+
+
+def _start_of(roots: list[bytes], flags: Mapping[str, Any]) -> tuple[str, bytes] | None:
+    """The folder that a worker starts from and a path that it must see, unless the dataset is all remote."""
+    if "files-from" in flags:
+        roots = [*roots, flags.get("root", b".")]
+    local = [root for root in roots if not is_url(os.fsdecode(root))]
+    return (os.sep if all(map(os.path.isabs, local)) else os.getcwd(), local[0]) if local else None
 
 
 def _plan(

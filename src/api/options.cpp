@@ -9,8 +9,10 @@ using detail::OptionsState;
 template <typename Value>
 Options& set_in(Options& options, const std::string& name, const Value& value) {
   return OptionsState::change(options, [&](CountJob& job) {
-    Shard& shard = job.scan.inputs.shard;
-    const OptionTargets targets{&job.scan.counting, &job.scan.run, &shard.index, &shard.count, &job.store};
+    InputSpec& inputs = job.scan.inputs;
+    const OptionTargets targets{&job.scan.counting,  &job.scan.run, &inputs.shard.index,
+                                &inputs.shard.count, &job.store,    &inputs.files_from,
+                                &inputs.choice};
     detail::with_standard_errors([&] { set_option(targets, name, value); });
   });
 }
@@ -19,6 +21,8 @@ std::string_view name_of(OptionKind kind) {
   switch (kind) {
     case OptionKind::flag:
       return "flag";
+    case OptionKind::texts:
+      return "texts";
     case OptionKind::whole:
       return "whole";
     case OptionKind::size:
@@ -57,6 +61,10 @@ Options& Options::stop_when(const std::atomic<bool>& flag) {
 
 void detail::set_numbers(Options& options, const std::string& name, const std::vector<double>& numbers) {
   set_in(options, name, numbers);
+}
+
+void detail::set_helper(Options& options, const std::shared_ptr<foreign::Helper>& helper) {
+  OptionsState::change(options, [&](CountJob& job) { job.scan.inputs.helper = helper; });
 }
 
 std::vector<std::pair<std::string, std::string>> detail::option_kinds() {

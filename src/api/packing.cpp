@@ -94,7 +94,13 @@ class Codec {
     map = {items.begin(), items.end()};
   }
 
-  void transfer(Input& input) { (*this)(input.path, input.root_length, input.kind, input.reason); }
+  void transfer(Input& it) {
+    std::optional<foreign::Object> object = it.object ? std::optional(*it.object) : std::nullopt;
+    (*this)(it.path, it.root_length, it.kind, it.reason, it.role, it.share.index, it.share.count, object);
+    if (object) it.object = std::make_shared<const foreign::Object>(std::move(*object));
+  }
+
+  void transfer(foreign::Object& it) { (*this)(it.key, it.size, it.version, it.sidecars); }
   void transfer(FileNote& note) { (*this)(note.path, note.reason); }
   void transfer(ValueRange& range) { (*this)(range.low, range.high); }
   void transfer(MaskClass& it) { (*this)(it.id, it.pixels, it.images, it.pixels_of_those_images, it.weight); }
@@ -138,14 +144,14 @@ class Codec {
 
 std::string pack_inputs(InputSpec inputs) {
   Codec codec;
-  codec(inputs.paths, inputs.found);
+  codec(inputs.found);
   return codec.packed();
 }
 
 InputSpec unpack_inputs(const std::string& packed) {
   InputSpec inputs;
   Codec codec(packed);
-  codec(inputs.paths, inputs.found);
+  codec(inputs.found);
   return inputs;
 }
 

@@ -6,7 +6,7 @@
 
 namespace histo::detail {
 
-// Keeps `paths`, and `found` if that holds no archive's members.
+// Keeps `found`, as list_unopened() gives it.
 std::string pack_inputs(InputSpec inputs);
 InputSpec unpack_inputs(const std::string& packed);
 

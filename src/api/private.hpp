@@ -3,6 +3,7 @@
 // What libhisto exports for the Python module alone. That ships with the library, so none of this is
 // installed or supported.
 
+#include "dataset/foreign/helper.hpp"
 #include "histo/histo.hpp"
 
 namespace histo::detail {
@@ -11,6 +12,17 @@ namespace histo::detail {
 HISTO_API std::vector<std::pair<std::string, std::string>> option_kinds();
 // As Options::set, for a value that is one number or two.
 HISTO_API void set_numbers(Options& options, const std::string& name, const std::vector<double>& numbers);
+
+HISTO_API void set_helper(Options& options, const std::shared_ptr<foreign::Helper>& helper);
+
+// These four are functions of the lower layers.
+HISTO_API unsigned cores();
+HISTO_API std::vector<std::string> expanded(const std::vector<std::string>& paths);
+HISTO_API std::string shown(const std::string& path);
+HISTO_API std::string array_axes(const std::vector<uint64_t>& shape, const std::string& layout);
+
+// The commands lie in libhisto, beside the layers that they use, and this is a program's way in.
+HISTO_API int run_program(int argc, char** argv, const std::shared_ptr<foreign::Helper>& helper);
 
 // The statistics of each counted image, in input order.
 struct Rows {
@@ -35,9 +47,9 @@ struct Rows {
   std::vector<Channel> channels;  // of one image after another
 };
 
-// Consecutive files of a dataset, or one archive, in a form that another process can count.
+// Consecutive files of a dataset, or one container, in a form that another process can count.
 struct Part {
-  uint64_t files = 0;  // zero for an archive
+  uint64_t files = 0;  // zero for a container
   std::string packed;
 };
 
@@ -48,6 +60,7 @@ HISTO_API std::vector<Part> split(const std::vector<std::string>& paths, unsigne
 // `rows` may be null.
 HISTO_API Counts scan_paths(const std::vector<std::string>& paths, const Options& options, Rows* rows);
 HISTO_API Counts scan_part(const std::string& packed, const Options& options, Rows* rows);
+HISTO_API Counts scan_feed(const std::shared_ptr<foreign::Items>& feed, const Options& options, Rows* rows);
 HISTO_API Counts load_store(const std::string& store, const Options& options, Rows* rows);
 
 HISTO_API std::string table_of(const Counts& counts);

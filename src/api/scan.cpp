@@ -1,10 +1,12 @@
 #include <algorithm>
-#include <filesystem>
 
 #include "api/jobs/saved.hpp"
 #include "api/packing.hpp"
 #include "api/state.hpp"
-#include "dataset/archive/archive.hpp"
+#include "codec/formats.hpp"
+#include "core/option_values.hpp"
+#include "dataset/paths/named.hpp"
+#include "io/cores.hpp"
 #include "io/open_file.hpp"
 #include "store/replay.hpp"
 
@@ -55,16 +57,46 @@ void check_path(const std::string& path) {
   if (path.find('\0') != std::string::npos) throw std::invalid_argument("a path holds a NUL byte");
 }
 
-Counts run(InputSpec inputs, const Options& options, Rows* rows) {
-  std::ranges::for_each(inputs.paths, check_path);
-  if (inputs.paths.size() > kMostPathsWithinLimit) allow_more_open_files();
+// Counts `found` and `paths`, or the feed, by the options' other settings.
+Counts run(InputSpec given, const Options& options, Rows* rows) {
+  std::ranges::for_each(given.paths, check_path);
+  if (given.paths.size() > kMostPathsWithinLimit) allow_more_open_files();
   CountJob job = OptionsState::of(options);
-  inputs.shard = job.scan.inputs.shard;
-  job.scan.inputs = std::move(inputs);
+  InputSpec& inputs = job.scan.inputs;
+  inputs.paths = std::move(given.paths);
+  inputs.found = std::move(given.found);
+  inputs.feed = std::move(given.feed);
   RowSink sink(rows);
   job.scan.sinks = sink.if_wanted();
   return CountsState{with_standard_errors([&] { return count(std::move(job)).result; })}.publish();
 }
+
+bool is_worth_a_part(const Input& input) {
+  constexpr uint64_t kLeastBytes = uint64_t{1} << 20;
+  if (!input.is_container()) return false;
+  const uint64_t size = input.object ? input.object->size : stamp_of(input).value_or(FileStamp{}).size;
+  return input.role == Input::Role::named_container || size >= kLeastBytes;
+}
+
+// The public door for bytes in memory.
+class CallersFiles : public foreign::Items {
+ public:
+  explicit CallersFiles(std::function<std::optional<FileBytes>()> next) : next_(std::move(next)) {}
+
+  std::optional<std::vector<foreign::Item>> next() override {
+    std::optional<FileBytes> file = next_();
+    if (!file) return std::nullopt;
+    check_path(file->name);
+    return std::vector{
+        foreign::Item{.kind = file->name.empty() ? foreign::Item::Kind::image : foreign::Item::Kind::file,
+                      .path = std::move(file->name),
+                      .bytes = {static_cast<const uint8_t*>(file->data), file->size},
+                      .owner = std::move(file->owner)}};
+  }
+
+ private:
+  std::function<std::optional<FileBytes>()> next_;
+};
 
 void cut(std::span<Input> files, unsigned workers, std::vector<Part>& parts) {
   while (!files.empty()) {
@@ -81,22 +113,25 @@ void cut(std::span<Input> files, unsigned workers, std::vector<Part>& parts) {
 
 std::vector<Part> split(const std::vector<std::string>& paths, unsigned workers, const Options& options) {
   std::ranges::for_each(paths, check_path);
-  const ScanRequest& request = OptionsState::of(options).scan;
-  with_standard_errors([&] { return checked(request.counting); });
+  ScanRequest request = OptionsState::of(options).scan;
+  request.inputs.paths = paths;
+  request.inputs.has_image_name = has_image_name;
+  const auto lister = with_standard_errors([&] {
+    checked(request.counting);
+    return list_unopened(request.inputs, request.cancel);
+  });
   std::vector<Part> parts;
   std::vector<Input> files;
-  for (const std::string& path : paths) {
-    if (std::filesystem::is_regular_file(path) && looks_like_archive(path)) {
-      cut(files, workers, parts);
-      files.clear();
-      parts.push_back({0, pack_inputs({.paths = {path}})});
+  while (std::optional<Input> input = lister->next()) {
+    if (input->role == Input::Role::stream)
+      throw std::invalid_argument("workers cannot read this process's stdin");
+    if (!is_worth_a_part(*input)) {
+      files.push_back(std::move(*input));
       continue;
     }
-    const auto lister = list_inputs({.paths = {path}}, request.run.limits);
-    while (std::optional<Input> input = lister->next()) {
-      if (request.cancel != nullptr && *request.cancel) throw Cancelled();
-      files.push_back(std::move(*input));
-    }
+    cut(files, workers, parts);
+    files.clear();
+    parts.push_back({0, pack_inputs({.found = {std::move(*input)}})});
   }
   cut(files, workers, parts);
   if (parts.empty()) parts.push_back({0, pack_inputs({})});
@@ -109,6 +144,24 @@ Counts scan_paths(const std::vector<std::string>& paths, const Options& options,
 
 Counts scan_part(const std::string& packed, const Options& options, Rows* rows) {
   return run(unpack_inputs(packed), options, rows);
+}
+
+Counts scan_feed(const std::shared_ptr<foreign::Items>& feed, const Options& options, Rows* rows) {
+  return run({.feed = feed}, options, rows);
+}
+
+std::vector<std::string> expanded(const std::vector<std::string>& paths) {
+  return with_standard_errors([&] { return expanded_paths(paths); });
+}
+
+unsigned cores() { return usable_cores(); }
+
+std::string shown(const std::string& path) { return shown_path(path); }
+
+std::string array_axes(const std::vector<uint64_t>& shape, const std::string& layout) try {
+  return axes_of(shape, layout.empty() ? layout : parse_axes(layout), "layout=");
+} catch (const std::runtime_error& error) {
+  throw std::invalid_argument(error.what());
 }
 
 Counts load_store(const std::string& store, const Options& options, Rows* rows) {
@@ -126,6 +179,16 @@ Counts load_store(const std::string& store, const Options& options, Rows* rows) 
 
 Counts scan(const std::vector<std::string>& paths, const Options& options) {
   return detail::scan_paths(paths, options, nullptr);
+}
+
+Counts scan_bytes(std::function<std::optional<FileBytes>()> next, const Options& options) {
+  return detail::scan_feed(std::make_shared<detail::CallersFiles>(std::move(next)), options, nullptr);
+}
+
+Counts scan_bytes(const std::vector<FileBytes>& files, const Options& options) {
+  size_t next = 0;
+  return scan_bytes([&] { return next < files.size() ? std::optional(files[next++]) : std::nullopt; },
+                    options);
 }
 
 Counts load(const std::string& store, const Options& options) {

@@ -26,6 +26,8 @@ constexpr size_t kRowsARule = 10;
 
 // The options for datasets that are not stores, and so are counted first.
 void add_scan_options(CommandLine& line, ScanRequest& request) {
+  line.section("Which images are counted");
+  add_choice_options(line, request.inputs);
   add_sample_options(line, request.counting);
   add_run_options(line, request.run);
 }

@@ -20,6 +20,9 @@ namespace {
 // As a shell reports a program that the signal ended.
 constexpr int kExitSignalBase = 128;
 
+// Like the handling of signals, it is the whole process's.
+std::weak_ptr<foreign::Helper> running_helper;
+
 struct Command {
   std::string_view name;
   int (*run)(Arguments);
@@ -78,7 +81,12 @@ std::string command_list() {
 
 }  // namespace histo::cli
 
-int histo::run_cli(int argc, char** argv) { return run_program(cli::dispatch, argc, argv); }
+int histo::run_cli(int argc, char** argv, const std::shared_ptr<foreign::Helper>& helper) {
+  cli::running_helper = helper;
+  return run_program(cli::dispatch, argc, argv);
+}
+
+std::shared_ptr<histo::foreign::Helper> histo::program_helper() { return cli::running_helper.lock(); }
 
 int histo::run_program(int (*command)(cli::Arguments), int argc, char** argv) {
   return cli::run(command, std::vector<std::string>(argv + std::min(argc, 1), argv + argc));

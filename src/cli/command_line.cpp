@@ -75,8 +75,7 @@ std::vector<std::string> CommandLine::parse(Arguments arguments) {
   }
   std::vector<std::string> rest = app_->remaining();
   for (const std::string& word : rest) {
-    if (word == "-") throw UsageError("to read paths from stdin, use --files-from -");
-    if (word.starts_with('-')) throw UsageError("unknown option " + word);
+    if (word.starts_with('-') && word != "-") throw UsageError("unknown option " + word);
   }
   if (end_of_options != arguments.end()) rest.insert(rest.end(), end_of_options + 1, arguments.end());
   return rest;

@@ -18,7 +18,8 @@ Examples:
   histo --mode=bulk images/               on the GPU, a batch at a time
   histo --color=rgb --json train/         as a training loader sees them
   histo --color=index --ignore=255 masks/ class weights
-  histo shards/*.tar -o run.db            saved, and resumed when run again
+  histo shards/ -o run.db                 saved, and resumed when run again
+  histo data/ --exclude '*_mask.png'      without the masks that lie beside the images
   find . -name '*.png' | histo --files-from - --per-image rows.csv
 
 Exit codes: 0 all counted, 1 no result, 2 wrong usage, 3 some files failed.
@@ -35,14 +36,14 @@ CountArguments parse(Arguments arguments) {
   CountArguments parsed;
   InputSpec& inputs = parsed.job.scan.inputs;
   CommandLine line("histo [OPTIONS] PATH...",
-                   "Exact histograms and statistics of images, folders and tar or zip archives.",
+                   "Exact histograms and statistics of images, folders, archives and NumPy arrays.",
                    command_list().append(kExamples));
-  line.option("--files-from", "FILE", "More paths, one a line; - is stdin", [&](Text text) {
-    if (inputs.files_from) throw UsageError("only one list can be given");
-    inputs.files_from = text;
-  });
   add_options(line, OptionTopic::input,
-              {.shard_index = &inputs.shard.index, .shard_count = &inputs.shard.count});
+              {.shard_index = &inputs.shard.index,
+               .shard_count = &inputs.shard.count,
+               .files_from = &inputs.files_from,
+               .choice = &inputs.choice});
+  add_choice_options(line, inputs);
   line.section("Output");
   add_options(line, OptionTopic::output, {.store = &parsed.job.store});
   add_view_options(line, parsed.job.views, parsed.as_json);

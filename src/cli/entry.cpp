@@ -1,5 +1,6 @@
-#include "cli/entry.hpp"
-
+#include "api/private.hpp"
 #include "cli/cli.hpp"
 
-int histo::detail::run_program(int argc, char** argv) { return run_cli(argc, argv); }
+int histo::detail::run_program(int argc, char** argv, const std::shared_ptr<foreign::Helper>& helper) {
+  return run_cli(argc, argv, helper);
+}

@@ -1,3 +1,3 @@
-#include "cli/entry.hpp"
+#include "api/private.hpp"
 
-int main(int argc, char** argv) { return histo::detail::run_program(argc, argv); }
+int main(int argc, char** argv) { return histo::detail::run_program(argc, argv, nullptr); }

@@ -1,5 +1,6 @@
 #include "cli/options.hpp"
 
+#include "cli/cli.hpp"
 #include "core/option_text.hpp"
 #include "core/option_values.hpp"
 
@@ -19,6 +20,11 @@ void add_options(CommandLine& line, OptionTopic topic, const OptionTargets& targ
       });
     }
   }
+}
+
+void add_choice_options(CommandLine& line, InputSpec& inputs) {
+  inputs.helper = program_helper();
+  add_options(line, OptionTopic::choice, {.choice = &inputs.choice});
 }
 
 void add_sample_options(CommandLine& line, CountOptions& options) {

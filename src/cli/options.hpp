@@ -5,11 +5,14 @@
 #include "api/jobs/views.hpp"
 #include "cli/command_line.hpp"
 #include "core/option_table.hpp"
+#include "dataset/lister.hpp"
 
 namespace histo::cli {
 
 // The table's options of one topic, in the current section.
 void add_options(CommandLine& line, OptionTopic topic, const OptionTargets& targets);
+// Which images are counted. It goes on with the current section.
+void add_choice_options(CommandLine& line, InputSpec& inputs);
 // Which samples are counted.
 void add_sample_options(CommandLine& line, CountOptions& options);
 // Those, and the bins.

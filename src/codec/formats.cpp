@@ -11,7 +11,8 @@
   LINE(kWebpFormat)         \
   LINE(kJpeg2000Format)     \
   LINE(kBmpFormat)          \
-  LINE(kPnmFormat)
+  LINE(kPnmFormat)          \
+  LINE(kRasterFormat)
 
 namespace histo {
 

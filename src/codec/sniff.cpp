@@ -142,14 +142,15 @@ bool has_image_name(std::string_view path) {
                              [&](const Format* format) { return is_among(format->extensions, extension); });
 }
 
-FileType sniff(Bytes head, std::string_view name) {
+FileType sniff(Bytes head, std::string_view name, bool must_be_image) {
   head = head.first(std::min(head.size(), kSniffBytes));
   const std::string_view text = as_text(head);
   // A tar file starts with a member's name, which may be anything.
   const bool is_tar = match(kPackings, text) == Packing::archive && has_tar_checksum(head);
   const std::string extension = extension_of(name);
-  if (extension == "ovr" || extension == "msk") return {};  // GDAL's overviews and masks
-  const bool is_named = has_image_name(name);
+  // GDAL's overviews and masks.
+  if (!must_be_image && (extension == "ovr" || extension == "msk")) return {};
+  const bool is_named = must_be_image || has_image_name(name);
   if (!is_tar) {
     if (const auto format = match(kUnreadImages, text)) {
       throw FileError(fmt::format("histo does not read {} images", *format));

@@ -39,11 +39,28 @@ Texts choice_text(Choice choice, Choices<Choice> choices) {
 Texts flag_text(bool is_on) { return is_on ? Texts{"true"} : Texts{}; }
 
 constexpr Option kOptions[] = {
+    {"files-from", Topic::input, Kind::text, "FILE", "More paths, one a line; - is stdin",
+     [](To to, Value value) {
+       if (*to.files_from) throw UsageError("only one list can be given");
+       *to.files_from = value.text;
+     }},
+    {"root", Topic::input, Kind::text, "DIR", "What the list's relative lines are relative to",
+     [](To to, Value value) { to.choice->root = value.text; }},
     {"shard", Topic::input, Kind::share, "I/N", "Take share I (from 0) of N of the input",
      [](To to, Value value) {
        *to.shard_count = static_cast<uint32_t>(checked_whole(value.second, 1, UINT32_MAX));
        *to.shard_index = static_cast<uint32_t>(checked_whole(value.number, 0, *to.shard_count - 1));
      }},
+    {"include", Topic::choice, Kind::texts, "GLOB", "Count only the images that match; repeatable",
+     [](To to, Value value) { to.choice->include.push_back(value.text); }},
+    {"exclude", Topic::choice, Kind::texts, "GLOB", "Skip the files and folders that match; repeatable",
+     [](To to, Value value) { to.choice->exclude.push_back(value.text); }},
+    {"nested", Topic::choice, Kind::flag, "", "Open the archives, arrays and Parquet files that are met",
+     [](To to, Value value) { to.choice->nested = value.number > 0; }},
+    {"axes", Topic::choice, Kind::text, "NHWC", "A letter for each axis of an array",
+     [](To to, Value value) { to.choice->axes = parse_axes(value.text); }},
+    {"column", Topic::choice, Kind::text, "NAME", "The column of Parquet files that holds the images",
+     [](To to, Value value) { to.choice->column = value.text; }},
     {"output", Topic::output, Kind::text, "FILE", "Save to a store (SQLite), or bring it up to date",
      [](To to, Value value) { *to.store = value.text; }, nullptr, 'o'},
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/count_options.hpp"
+#include "core/input_options.hpp"
 #include "core/run_options.hpp"
 
 namespace histo {
@@ -21,15 +22,18 @@ struct OptionTargets {
   RunOptions* run = nullptr;         // running, limits
   uint32_t* shard_index = nullptr;   // input
   uint32_t* shard_count = nullptr;
-  std::optional<std::string>* store = nullptr;  // output
+  std::optional<std::string>* store = nullptr;       // output
+  std::optional<std::string>* files_from = nullptr;  // input
+  InputOptions* choice = nullptr;                    // input, choice
 };
 
 // A command takes or leaves the options of a topic together.
-enum class OptionTopic : uint8_t { input, output, samples, bins, running, limits };
+enum class OptionTopic : uint8_t { input, choice, output, samples, bins, running, limits };
 
 enum class OptionKind : uint8_t {
   flag,     // on or off
   text,     // a word or a path
+  texts,    // one more text each time that it is given
   whole,    // a whole number
   size,     // bytes, which may be typed with a unit
   numbers,  // one more number each time that it is given

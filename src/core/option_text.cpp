@@ -43,6 +43,7 @@ OptionValue parse_value(const Option& option, const std::string& text) {
       return {.number = number_or_nan(index), .second = number_or_nan(count)};
     }
     case OptionKind::text:
+    case OptionKind::texts:
       break;
   }
   return {.text = text};
@@ -63,7 +64,8 @@ void set_option(const OptionTargets& targets, std::string_view name, std::span<c
   const Option& option = option_named(name, text);
   const bool is_pair = option.kind == OptionKind::range || option.kind == OptionKind::share;
   try {
-    if (option.kind == OptionKind::text || numbers.size() != (is_pair ? 2 : 1)) {
+    if (option.kind == OptionKind::text || option.kind == OptionKind::texts ||
+        numbers.size() != (is_pair ? 2 : 1)) {
       throw UsageError(std::string("write it as ").append(option.value_name));
     }
     option.set(targets, {.number = numbers.front(), .second = numbers.back()});

@@ -118,6 +118,20 @@ ValueRange parse_range(const std::string& text) {
   return {as_double(low), as_double(high)};
 }
 
+std::string parse_axes(std::string text) {
+  for (char& letter : text)
+    letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
+  std::string rest = text;
+  if (const size_t batch = rest.find('N'); batch != std::string::npos) {
+    rest.erase(batch, rest.find_first_not_of('N', batch) - batch);
+  }
+  std::ranges::sort(rest);
+  if (rest != "HW" && rest != "CHW") {
+    throw UsageError("a letter for each axis is needed: H and W, and N or C if there are any, as in NHWC");
+  }
+  return text;
+}
+
 void parse_device(const std::string& text, RunOptions& run) {
   constexpr std::string_view kPrefix = "cuda:";
   run.gpus = {0};

@@ -34,6 +34,8 @@ ValueRange parse_range(const std::string& text);
 // The two sides of `separator`. `form` shows how to write them.
 std::pair<std::string, std::string> parse_pair(const std::string& text, char separator,
                                                std::string_view form);
+// In capitals: H and W, with or without C and a run of Ns.
+std::string parse_axes(std::string text);
 // Sets `device` and `gpus`.
 void parse_device(const std::string& text, RunOptions& run);
 

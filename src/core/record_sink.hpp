@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <span>
+#include <string_view>
 
 #include "core/file_record.hpp"
 
@@ -26,6 +27,8 @@ class RecordCache {
   // `record` comes with its path, root_length and stamp. If that file is known and unchanged, fills in the
   // rest and returns true. Called on many threads at once.
   virtual bool recall(FileRecord& record) = 0;
+  // Cheaply, whether recall() is likely to succeed.
+  virtual bool knows(std::string_view /*path*/, const FileStamp& /*stamp*/) { return false; }
 };
 
 }  // namespace histo

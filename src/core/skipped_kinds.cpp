@@ -12,8 +12,10 @@ constexpr size_t kMostExtensionBytes = 16;
 constexpr auto kHolderEndings = std::to_array<std::pair<Holder, std::string_view>>({
     {Holder::archive, ".tar .zip .tgz .tbz2 .txz .tar.gz .tar.bz2 .tar.xz .tar.zst .tar.lz4 "},
     {Holder::foreign_archive, ".7z .rar "},
-    {Holder::array, ".npy .npz .pt .pth .mat .nii .nii.gz "},
-    {Holder::parquet, ".parquet .arrow "},
+    {Holder::array, ".npy .npz "},
+    {Holder::foreign_array, ".pt .pth .mat .nii .nii.gz "},
+    {Holder::parquet, ".parquet "},
+    {Holder::arrow, ".arrow "},
     {Holder::hdf5, ".h5 .hdf5 .hdf .he5 .nc "},
     {Holder::video, ".mp4 .m4v .mov .avi .mkv .webm .mpg .mpeg .wmv "},
 });

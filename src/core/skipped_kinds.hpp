@@ -8,7 +8,17 @@
 namespace histo {
 
 // What a skipped file that may hold images is.
-enum class Holder : uint8_t { archive, foreign_archive, array, parquet, hdf5, zarr, video };
+enum class Holder : uint8_t {
+  archive,
+  foreign_archive,
+  array,
+  parquet,
+  hdf5,
+  zarr,
+  video,
+  foreign_array,
+  arrow
+};
 
 // The skipped files of a dataset, by their names. The same files give the same figures in any order, and
 // however they are split and added up.

@@ -10,6 +10,7 @@
 
 #include "core/error.hpp"
 #include "dataset/companions.hpp"
+#include "dataset/containers.hpp"
 #include "dataset/names.hpp"
 #include "io/open_file.hpp"
 
@@ -103,11 +104,11 @@ class Folder {
 
 class FolderWalk : public Lister {
  public:
-  FolderWalk(std::string root, const InputSpec& spec) : spec_(spec) {
+  FolderWalk(std::string root, Shard shard, const Listing& listing) : shard_(shard), listing_(listing) {
     while (root.ends_with('/')) root.pop_back();
     root_length_ = static_cast<uint32_t>(root.size() + 1);
     unreadable_root_ = enter({.path = std::move(root)});
-    if (spec.shard.index != 0) unreadable_root_.reset();
+    if (shard.index != 0) unreadable_root_.reset();
   }
 
   std::optional<Input> next() override {
@@ -118,7 +119,7 @@ class FolderWalk : public Lister {
         if (open_.size() > 1) open_[open_.size() - 2].add_finished(open_.back());
         open_.pop_back();
       } else if (auto input = visit(*entry);
-                 input && takes(spec_.shard, std::string_view(input->path).substr(root_length_))) {
+                 input && takes(shard_, std::string_view(input->path).substr(root_length_))) {
         return input;
       }
     }
@@ -128,14 +129,14 @@ class FolderWalk : public Lister {
   uint64_t entries_to_come() const override {
     Extent extent;
     for (auto folder = open_.rbegin(); folder != open_.rend(); ++folder) extent = folder->extent(extent);
-    return extent.to_come / spec_.shard.count;
+    return extent.to_come / shard_.count;
   }
 
  private:
   std::optional<Input> visit(const Folder::Entry& entry) {
     Input input{open_.back().prefix() + entry.name, root_length_, Input::Kind::skipped};
-    if (is_among(input.path, spec_.own_files)) return std::nullopt;
-    if (is_hidden(entry.name)) return input;
+    if (is_among(input.path, listing_.own_files())) return std::nullopt;
+    if (is_hidden(entry.name) || listing_.filter().excludes(input.path)) return input;
     const unsigned char type = open_.back().type_behind_links(entry, input.stamp);
     if (type == DT_DIR) return enter(std::move(input));
     if (type != DT_REG) return input;
@@ -156,12 +157,14 @@ class FolderWalk : public Lister {
       return std::nullopt;
     } catch (const FileError& error) {
       input.kind = Input::Kind::failed;
+      input.role = Input::Role::holder;
       input.reason = error.what();
       return input;
     }
   }
 
-  const InputSpec& spec_;
+  const Shard shard_;
+  const Listing& listing_;
   uint32_t root_length_ = 0;
   std::vector<Folder> open_;
   std::optional<Input> unreadable_root_;
@@ -169,8 +172,11 @@ class FolderWalk : public Lister {
 
 }  // namespace
 
-std::unique_ptr<Lister> walk_folder(std::string path, const InputSpec& spec) {
-  return std::make_unique<FolderWalk>(std::move(path), spec);
+std::unique_ptr<Lister> walk_folder(std::string path, Shard shard, std::shared_ptr<const Listing> listing) {
+  const auto walk = [root = std::move(path), &of = *listing](Shard share) {
+    return std::make_unique<FolderWalk>(root, share, of);
+  };
+  return with_containers_marked(walk, shard, std::move(listing));
 }
 
 }  // namespace histo

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "dataset/lister.hpp"
+#include "dataset/listing.hpp"
 
 namespace histo {
 
 // Depth first, with each folder's names in byte order. Follows links, but not into a folder that it is in.
-// `spec` must outlive the lister.
-std::unique_ptr<Lister> walk_folder(std::string path, const InputSpec& spec);
+std::unique_ptr<Lister> walk_folder(std::string path, Shard shard, std::shared_ptr<const Listing> listing);
 
 }  // namespace histo

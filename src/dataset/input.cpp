@@ -42,13 +42,25 @@ OpenInput open_sidecar(const std::optional<Input>& sidecar) {
 }
 
 std::optional<FileStamp> stamp_alone(const Input& input) {
-  if (input.stamp) return input.stamp;
+  if (input.stamp || input.member) return input.stamp;
   struct stat status {};
   if (::stat(input.path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   return stamp_from(status);
 }
 
 }  // namespace
+
+OpenContainer open_container(const Input& input, Access access) {
+  if (input.member) return {input.member->open_container(access), input.stamp};
+  const OpenInput file = open_alone(input);
+  return {file.bytes, file.stamp};
+}
+
+std::optional<FileStamp> marked(std::optional<FileStamp> stamp, std::string_view text) {
+  const MemorySource bytes({reinterpret_cast<const uint8_t*>(text.data()), text.size()});
+  if (stamp) stamp->changed_ns ^= static_cast<int64_t>(hash_of(bytes)[0]);
+  return stamp;
+}
 
 OpenInput open_input(const Input& input) {
   OpenInput image = open_alone(input);

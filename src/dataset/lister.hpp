@@ -8,24 +8,26 @@
 #include <string_view>
 #include <vector>
 
+#include "core/input_options.hpp"
+#include "core/record_sink.hpp"
 #include "core/run_options.hpp"
+#include "dataset/foreign/helper.hpp"
 #include "dataset/input.hpp"
 
 namespace histo {
 
-struct Shard {
-  uint32_t index = 0;
-  uint32_t count = 1;
-};
-
 struct InputSpec {
-  std::vector<std::string> paths;         // files, folders and archives
+  std::vector<std::string> paths;         // files, folders, containers, URLs, and "-"
   std::optional<std::string> files_from;  // a list of more of them; "-" is stdin
   Shard shard;
   // What this run writes. Should it lie among the inputs, it is no part of the dataset.
   std::vector<std::string> own_files;
   // Entries of an earlier listing. They come first, just as they are.
   std::vector<Input> found;
+  InputOptions choice;
+  std::shared_ptr<foreign::Items> feed;     // what the caller has in memory
+  std::shared_ptr<foreign::Helper> helper;  // without one, URLs and Parquet are not read
+  RecordCache* cache = nullptr;             // what it knows is not fetched ahead
 
   // What the codecs know. Null: no name is an image's.
   bool (*has_image_name)(std::string_view path) = nullptr;
@@ -48,5 +50,7 @@ class Lister {
 // Throws Error if one of `spec.paths`, or the list, does not exist. `cancel` ends a wait for the list.
 std::unique_ptr<Lister> list_inputs(const InputSpec& spec, const Limits& limits,
                                     const std::atomic<bool>* cancel = nullptr);
+// The same entries before any is filtered or opened, for InputSpec::found.
+std::unique_ptr<Lister> list_unopened(const InputSpec& spec, const std::atomic<bool>* cancel);
 
 }  // namespace histo

@@ -26,8 +26,12 @@ bool is_hidden(std::string_view name) {
 }
 
 bool has_archive_extension(std::string_view path) {
-  return ends_with_any(path,
-                       {".tar", ".zip", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst", ".tar.lz4"});
+  return ends_with_any(path, {".tar", ".zip", ".npz", ".tgz", ".tbz2", ".txz", ".tar.gz", ".tar.bz2",
+                              ".tar.xz", ".tar.zst", ".tar.lz4"});
+}
+
+bool has_container_name(std::string_view path) {
+  return has_archive_extension(path) || ends_with_any(path, {".npy", ".parquet"});
 }
 
 bool is_among(const std::string& path, const std::vector<std::string>& files) {

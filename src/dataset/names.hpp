@@ -13,6 +13,7 @@ bool ends_with_any(std::string_view path, std::initializer_list<std::string_view
 // For one part of a path.
 bool is_hidden(std::string_view name);
 bool has_archive_extension(std::string_view path);
+bool has_container_name(std::string_view path);
 
 // Whether `path` is one of `files`, which need not exist.
 bool is_among(const std::string& path, const std::vector<std::string>& files);

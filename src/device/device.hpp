@@ -8,7 +8,6 @@
 #include <string>
 #include <vector>
 
-#include "codec/jpeg/gpu/job.hpp"
 #include "core/error.hpp"
 #include "core/timeline.hpp"
 #include "device/layout.hpp"

@@ -18,6 +18,8 @@ class ByteSource {
   virtual void read_at(uint64_t offset, std::span<uint8_t> into) const = 0;
   // All the bytes, if they can be had without a copy.
   virtual std::optional<Bytes> in_memory() const { return std::nullopt; }
+  // Whether one pass in order costs much less than reads here and there.
+  virtual bool is_slow_to_seek() const { return false; }
 };
 
 // A view: the bytes must outlive it.

@@ -1,6 +1,7 @@
 #include "io/open_file.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -59,9 +60,27 @@ void read_from(int descriptor, uint64_t offset, std::span<uint8_t> into) {
   }
 }
 
+size_t read_some(int descriptor, std::span<uint8_t> into, const std::function<void()>& stop) {
+  constexpr int kPollMilliseconds = 50;
+  ssize_t got = -1;
+  do {
+    stop();
+    pollfd wanted{descriptor, POLLIN, 0};
+    errno = EAGAIN;
+    if (::poll(&wanted, 1, kPollMilliseconds) > 0) got = ::read(descriptor, into.data(), into.size());
+  } while (got < 0 && (errno == EAGAIN || errno == EINTR));
+  if (got < 0) throw FileError("cannot be read: " + system_reason());
+  return got;
+}
+
 void FileWindow::read_at(uint64_t offset, std::span<uint8_t> into) const {
   require_within(offset, into.size(), size_);
   file_->read_at(offset_ + offset, into);
+}
+
+std::optional<Bytes> FileWindow::in_memory() const {
+  const std::optional<Bytes> all = file_->in_memory();
+  return all ? std::optional(all->subspan(offset_, size_)) : std::nullopt;
 }
 
 void allow_more_open_files() {

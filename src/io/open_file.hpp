@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -16,6 +17,9 @@ std::string system_reason();
 
 // Fills all of `into`, or throws FileError.
 void read_from(int descriptor, uint64_t offset, std::span<uint8_t> into);
+
+// What a pipe or a file has next, or 0 bytes at its end. `stop` is called while it waits. Throws FileError.
+size_t read_some(int descriptor, std::span<uint8_t> into, const std::function<void()>& stop);
 
 // A regular file, open for reading.
 class OpenFile : public ByteSource {
@@ -44,6 +48,8 @@ class FileWindow : public ByteSource {
 
   uint64_t size() const override { return size_; }
   void read_at(uint64_t offset, std::span<uint8_t> into) const override;
+  std::optional<Bytes> in_memory() const override;
+  bool is_slow_to_seek() const override { return file_->is_slow_to_seek(); }
 
  private:
   std::shared_ptr<const ByteSource> file_;

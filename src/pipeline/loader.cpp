@@ -53,10 +53,10 @@ Loaded Loader::open_and_count(const Input& input, FileRecord& record) {
   std::optional<StageTimer> timer(std::in_place, context_.request.timeline, stage::kRead);
   const OpenInput opened = open_input(input);
   record.stamp = opened.stamp;
-  const Content content = read(*opened.bytes, input.path);
+  const Content content = read(*opened.bytes, input);
   timer.reset();
   if (content.type.is_archive()) {
-    record.warnings.emplace_back("archive skipped; name it on the command line to count its images");
+    record.warnings.emplace_back("archive skipped; name it, or pass --nested, to count its images");
   }
   if (!content.type.is_image()) return Settled{};
 
@@ -74,17 +74,17 @@ Loaded Loader::open_and_count(const Input& input, FileRecord& record) {
   return decode(file, record);
 }
 
-Loader::Content Loader::read(const ByteSource& source, const std::string& name) {
+Loader::Content Loader::read(const ByteSource& source, const Input& input) {
   const uint64_t size = source.size();
-  if (const auto bytes = source.in_memory())
-    return {sniff(bytes->first(std::min(size, kSniffBytes)), name), bytes};
+  const bool must_be_image = input.role == Input::Role::image;
+  if (const auto bytes = source.in_memory()) return {sniff(*bytes, input.path, must_be_image), bytes};
   const auto buffer = [&file = worker_->file](size_t bytes) {
     if (file.size() < bytes) file.resize(bytes);
     return std::span(file).first(bytes);
   };
   const std::span<uint8_t> head = buffer(size <= kHeadBytes ? size : kSniffBytes);
   source.read_at(0, head);
-  const FileType type = sniff(head.first(std::min(size, kSniffBytes)), name);
+  const FileType type = sniff(head, input.path, must_be_image);
   const Ring* ring = staging_ ? &staging_->ring() : nullptr;
   if (!type.is_image() || size > context_.router.whole_file_bytes(*type.format, ring)) return {type};
   const std::span<uint8_t> whole = buffer(size);

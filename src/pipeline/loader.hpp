@@ -32,7 +32,7 @@ class Loader {
 
   bool recall(const Input& input, FileRecord& record) const;
   Loaded open_and_count(const Input& input, FileRecord& record);
-  Content read(const ByteSource& source, const std::string& name);
+  Content read(const ByteSource& source, const Input& input);
   std::optional<OnDevice> send(const GpuPlan& plan, FileRecord& record);
   Loaded decode(const ImageFile& file, FileRecord& record);
   StagingCounter* staging() { return staging_ ? &*staging_ : nullptr; }

@@ -72,7 +72,9 @@ bool may_be_image(Bytes head, std::string_view path) try {
   return false;
 }
 
-InputSpec with_formats(InputSpec inputs) {
+InputSpec inputs_of(const ScanRequest& request) {
+  InputSpec inputs = request.inputs;
+  inputs.cache = request.cache;
   inputs.has_image_name = has_image_name;
   inputs.may_be_image = may_be_image;
   return inputs;
@@ -85,8 +87,7 @@ class Scan {
  public:
   Scan(const ScanRequest& request, const DeviceFactory& factory)
       : request_(request),
-        inputs_(list_inputs(with_formats(request.inputs), request.run.limits, request.cancel),
-                request.timeline),
+        inputs_(list_inputs(inputs_of(request), request.run.limits, request.cancel), request.timeline),
         context_(request, factory),
         tally_(request.counting) {}
 

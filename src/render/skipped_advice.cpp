@@ -16,16 +16,17 @@ struct Advice {
   std::string_view way;
 };
 
-constexpr std::string_view kAsArrays =
-    "load them in Python and pass 8 or 16-bit arrays to histo.count, or save the images as TIFF";
+constexpr std::string_view kAsArrays = "open them in Python and pass their arrays to histo.scan_arrays";
 
 constexpr std::array kAdvice{
-    Advice{Holder::archive, "archive",
-           "name them on the command line, after unpacking any that lie in another"},
+    Advice{Holder::archive, "archive", "name them or pass --nested"},
     Advice{Holder::foreign_archive, "archive", "unpack them first"},
-    Advice{Holder::array, "array file", kAsArrays},
-    Advice{Holder::parquet, "Parquet or Arrow file",
-           "write the image column's bytes to files, as with pyarrow, and count those"},
+    Advice{Holder::array, "array file", "name them or pass --nested"},
+    Advice{Holder::foreign_array, "array file", kAsArrays},
+    Advice{Holder::arrow, "Arrow file", "pass their image column to histo.scan_bytes in Python"},
+    Advice{Holder::parquet, "Parquet file",
+           "name them or pass --nested to the histo command of the Python package (pip install "
+           "'histo-images[parquet]')"},
     Advice{Holder::hdf5, "HDF5 or NetCDF file", kAsArrays},
     Advice{Holder::zarr, "Zarr file", kAsArrays},
     Advice{Holder::video, "video", "extract the frames, as with `ffmpeg -i VIDEO frames/%06d.png`"},

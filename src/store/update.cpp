@@ -45,8 +45,9 @@ std::vector<StoreUpdate::Known> StoreUpdate::known_in(Store& store, const StoreS
   std::vector<Known> known;
   store.files().visit_remains([&](const FileTable::Entry& entry) {
     // A failure may be due to a limit, a permission or a missing module, so it is always tried again.
-    const bool reusable = entry.stamp && entry.outcome != Outcome::failed && !stricter &&
-                          (!moved || entry.path.starts_with('/'));
+    const bool reusable =
+        entry.stamp && entry.outcome != Outcome::failed && !stricter &&
+        (!moved || entry.path.starts_with('/') || entry.path.find("://") != std::string_view::npos);
     known.push_back(
         {hash_of(entry.path), entry.stamp.value_or(FileStamp{}), entry.id, entry.place, reusable});
   });
@@ -63,6 +64,11 @@ std::span<StoreUpdate::Known> StoreUpdate::known_as(std::string_view path) {
   const auto nearby = std::span(known_).subspan(starts_[bucket], starts_[bucket + 1] - starts_[bucket]);
   return {std::ranges::lower_bound(nearby, hash, {}, &Known::path),
           std::ranges::upper_bound(nearby, hash, {}, &Known::path)};
+}
+
+bool StoreUpdate::knows(std::string_view path, const FileStamp& stamp) {
+  return std::ranges::any_of(known_as(path),
+                             [&](const Known& known) { return known.reusable && known.stamp == stamp; });
 }
 
 bool StoreUpdate::recall(FileRecord& record) {

@@ -16,6 +16,7 @@ class StoreUpdate : public RecordSink, public RecordCache {
   StoreUpdate(Store& store, StoreSettings settings);
 
   bool recall(FileRecord& record) override;
+  bool knows(std::string_view path, const FileStamp& stamp) override;
   std::function<void()> prepare(std::span<const FileRecord> records) override;
   bool wants_content_hash() const override { return true; }
 

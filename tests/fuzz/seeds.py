@@ -140,6 +140,12 @@ def archive_seeds():
                 with archive.open(name, "w", force_zip64=number == 1) as member:
                     member.write(data)
         yield file.getvalue()
+    arrays = {"a": np.zeros((2, 3, 2, 3), np.uint8), "b": np.zeros((3, 2, 2, 1), ">f4", order="F")}
+    for array in arrays.values():
+        np.save(file := io.BytesIO(), array)
+        yield file.getvalue()
+    np.savez(file := io.BytesIO(), **arrays)
+    yield file.getvalue()
 
 
 def short_inputs():

@@ -22,3 +22,11 @@ def without_run(result):
 
 def program_result(*arguments):
     return without_run(json.loads(output_of(PROGRAM, "--json", *arguments)))
+
+
+def groups_of(result):
+    return result.to_dict()["groups"]
+
+
+def paths_of(result):
+    return result.to_arrow()["path"].to_pylist()

@@ -19,6 +19,7 @@ def test_outside_project(tmp_path):
     assert lines == [
         f"{images} {2 * images} 0 rgb8 red {2 * red['count']} {2 * red['histogram'][128]}",
         "2 512 0 3 3",
+        "8 1 1",
         "unknown option --colour=rgb",
         "pixels are counted as they are: only options that change no count can be set",
         "missing: No such file or directory",
@@ -29,4 +30,4 @@ def test_outside_project(tmp_path):
 
 def test_the_library_exports_only_its_own_names():
     names = output_of("nm", "-DCj", "--defined-only", PROGRAM.parent / "libhisto.so").splitlines()
-    assert 0 < len(names) < 40 and all(name.startswith("histo::") for name in names)
+    assert 0 < len(names) < 50 and all(name.startswith("histo::") for name in names)

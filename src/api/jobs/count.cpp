@@ -10,7 +10,8 @@
 
 #include "core/even_bins.hpp"
 #include "dataset/names.hpp"
-#include "dataset/overlap.hpp"
+#include "dataset/paths/named.hpp"
+#include "dataset/paths/overlap.hpp"
 #include "render/profile.hpp"
 #include "store/update.hpp"
 
@@ -88,7 +89,8 @@ Summary count(CountJob job) {
     write_trace(text, request.timeline->events());
     trace->write(text.view());
   });
-  if (auto overlap = overlap_among(request.inputs.paths)) summary.notes.push_back(std::move(*overlap));
+  if (auto overlap = overlap_among(expanded_paths(request.inputs.paths), request.inputs.choice.nested))
+    summary.notes.push_back(std::move(*overlap));
   if (const auto& paths = request.inputs.paths; summary.result.counted == 0 &&
                                                 summary.result.failed.empty() && paths.size() == 1 &&
                                                 StoreLock::is_database(paths[0])) {

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "api/jobs/count.hpp"
 #include "api/jobs/saved.hpp"
 #include "core/option_text.hpp"
+#include "dataset/paths/named.hpp"
 #include "render/result_table.hpp"
 
 namespace histo {
@@ -24,11 +24,12 @@ bool count_alike(const CountOptions& a, const CountOptions& b) {
 }  // namespace
 
 std::vector<Dataset> open_datasets(std::span<const std::string> paths, ScanRequest request) {
+  if (std::ranges::count_if(paths, is_stdin) > 1) throw UsageError("stdin can be read only once");
   request.counting = checked(request.counting);
   bool options_are_set = !count_alike(request.counting, {});
   std::vector<Dataset> datasets(paths.size());
   for (size_t i = 0; i < paths.size(); ++i) {
-    if (!std::filesystem::exists(paths[i])) throw Error(paths[i] + ": No such file or directory");
+    require_existing(expanded_paths({paths[i]}));
     if (!StoreLock::is_database(paths[i])) continue;
     datasets[i].store = open_saved(paths[i], datasets[i].notes);
     note_if_shard(*datasets[i].store, datasets[i].notes);
@@ -50,7 +51,7 @@ std::vector<Dataset> open_datasets(std::span<const std::string> paths, ScanReque
       why_no_gpu = scan_into(*dataset.store, request).run.why_no_gpu;
     }
     dataset.survey = survey_of(*dataset.store, request.cancel);
-    dataset.survey.name = paths[i];
+    dataset.survey.name = shown_path(paths[i]);
     dataset.survey.result.run.why_no_gpu = why_no_gpu;
   }
   return datasets;

@@ -22,7 +22,7 @@ std::vector<Dataset> make_report(std::span<const std::string> paths, const std::
   for (const Dataset& dataset : datasets) {
     require_images(dataset);
     audits.push_back(audit(*dataset.store, dataset.survey, options, request.cancel));
-    thumbnails.merge(thumbnails_for(audits.back(), request.cancel));
+    thumbnails.merge(thumbnails_for(audits.back(), request));
   }
   file.write(report_html(audits, thumbnails));
   outputs.commit();

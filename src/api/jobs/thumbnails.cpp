@@ -2,9 +2,12 @@
 
 #include <filesystem>
 
+#include "api/jobs/preview.hpp"
 #include "api/thumbnails/loader.hpp"
+#include "codec/formats.hpp"
 #include "core/error.hpp"
-#include "dataset/lister.hpp"
+#include "dataset/names.hpp"
+#include "dataset/paths/named.hpp"
 #include "io/content_hash.hpp"
 
 namespace histo {
@@ -19,23 +22,23 @@ constexpr uint64_t kMostImageBytes = uint64_t{160} << 20;
 
 class Thumbnailer {
  public:
-  Thumbnailer(const Audit& audit, const std::atomic<bool>* cancel) : audit_(audit), cancel_(cancel) {}
+  Thumbnailer(const Audit& audit, const ScanRequest& request) : audit_(audit), request_(request) {}
 
   Thumbnails run() {
-    std::map<std::string, Wanted> archives;
+    if (load_opencv_thumbnailer() == nullptr) return {};
+    std::map<std::string, Wanted> files;
     for (const ImageFacts* image : pictured_images(audit_)) {
-      const std::string root = located(image->path.substr(0, std::max(image->root_length, 1U) - 1));
-      if (std::error_code ignored; image->root_length > 0 && fs::is_regular_file(root, ignored)) {
-        archives[root].emplace(image->path.substr(image->root_length), image);
-      } else {
-        add(*image, {.path = located(image->path)});
-      }
+      if (1.0 * image->width * image->height * image->format.pixel_bytes() > kMostImageBytes) continue;
+      const size_t length = outermost_file_of(image->path);
+      if (length > 0)
+        files[located(image->path.substr(0, length))].emplace(image->path.substr(length), image);
     }
-    for (auto& [path, members] : archives) add_members(path, members);
+    for (auto& [path, wanted] : files) add_from(path, wanted);
     return std::move(thumbnails_);
   }
 
  private:
+  // By what follows the file's path in an image's.
   using Wanted = std::multimap<std::string, const ImageFacts*>;
 
   // From where the run was started or, if the dataset has moved with its store, from here.
@@ -45,29 +48,51 @@ class Thumbnailer {
     return fs::exists(from_run, ignored) ? from_run.string() : path;
   }
 
-  void add_members(const std::string& archive, Wanted& members) {
-    const auto lister = list_inputs({{archive}}, {.image_memory = kMostImageBytes});
-    for (std::optional<Input> input; !members.empty() && (input = lister->next());) {
-      stop_if_cancelled();
-      const auto [first, last] = members.equal_range(input->path.substr(input->root_length));
-      for (auto member = first; member != last; ++member) add(*member->second, *input);
-      members.erase(first, last);
+  // How much of the path names the image's own file, or the container that it is in; 0 if that has gone.
+  size_t outermost_file_of(const std::string& path) const {
+    const bool is_remote = is_url(path);
+    for (size_t end = 0; end < path.size();) {
+      end = std::min(path.find('/', end + 1), path.size());
+      const std::string start = path.substr(0, end);
+      std::error_code ignored;
+      if (is_remote ? has_container_name(start) : fs::is_regular_file(located(start), ignored)) return end;
     }
+    return is_remote ? path.size() : 0;
+  }
+
+  void add_from(const std::string& file, Wanted& wanted) try {
+    InputSpec spec{.paths = {file}, .helper = request_.inputs.helper, .has_image_name = has_image_name};
+    spec.choice = {
+        .nested = true, .axes = request_.inputs.choice.axes, .column = request_.inputs.choice.column};
+    const auto lister = list_inputs(spec, request_.run.limits, request_.cancel);
+    for (std::optional<Input> input; !wanted.empty() && (input = lister->next());) {
+      const auto [first, last] =
+          wanted.equal_range(input->path.substr(std::min(file.size(), input->path.size())));
+      for (auto image = first; image != last && input->is_readable(); ++image) add(*image->second, *input);
+      wanted.erase(first, last);
+    }
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const Error&) {
+    // It has gone, or is a URL that this program does not read.
   }
 
   void add(const ImageFacts& image, const Input& input) {
-    stop_if_cancelled();
-    const double image_bytes = 1.0 * image.width * image.height * image.format.pixel_bytes();
-    if (thumbnails_.contains(&image) || image_bytes > kMostImageBytes || image.format.channels > 4) return;
-    const OpenCvThumbnail make_thumbnail = load_opencv_thumbnailer();
-    const std::vector<uint8_t> file = make_thumbnail != nullptr ? bytes_of(input) : std::vector<uint8_t>();
+    if (thumbnails_.contains(&image)) return;
+    const std::vector<uint8_t> file = bytes_of(input);
     if (file.empty() || hash_of(MemorySource(file)) != image.content) return;
     const ValueRange scale = audit_.scales.at(image.format);
+    std::string jpeg = image.format.channels <= 4 ? jpeg_of(file, image, scale) : "";
+    if (jpeg.empty()) jpeg = jpeg_of(preview_of(file, scale, request_), image, scale);
+    if (!jpeg.empty()) thumbnails_[&image] = std::move(jpeg);
+  }
+
+  static std::string jpeg_of(Bytes file, const ImageFacts& image, ValueRange scale) {
     const HistoThumbnailRequest request{file.data(), file.size(), std::max(image.width, image.height),
                                         kSide,       scale.low,   scale.high};
     std::string jpeg(kMostThumbnailBytes, '\0');
-    jpeg.resize(make_thumbnail(&request, reinterpret_cast<uint8_t*>(jpeg.data()), jpeg.size()));
-    if (!jpeg.empty()) thumbnails_[&image] = std::move(jpeg);
+    jpeg.resize(load_opencv_thumbnailer()(&request, reinterpret_cast<uint8_t*>(jpeg.data()), jpeg.size()));
+    return jpeg;
   }
 
   static std::vector<uint8_t> bytes_of(const Input& input) {
@@ -81,19 +106,15 @@ class Thumbnailer {
     }
   }
 
-  void stop_if_cancelled() const {
-    if (cancel_ != nullptr && *cancel_) throw Cancelled();
-  }
-
   const Audit& audit_;
-  const std::atomic<bool>* cancel_;
+  const ScanRequest& request_;
   Thumbnails thumbnails_;
 };
 
 }  // namespace
 
-Thumbnails thumbnails_for(const Audit& audit, const std::atomic<bool>* cancel) {
-  return Thumbnailer(audit, cancel).run();
+Thumbnails thumbnails_for(const Audit& audit, const ScanRequest& request) {
+  return Thumbnailer(audit, request).run();
 }
 
 }  // namespace histo

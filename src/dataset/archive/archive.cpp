@@ -4,13 +4,12 @@
 #include <array>
 #include <atomic>
 
-#include "dataset/names.hpp"
 #include "io/byte_reader.hpp"
 
 namespace histo {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, Signature>, 10> kMagics{{
+constexpr std::array<std::pair<std::string_view, Signature>, 12> kMagics{{
     {"PK\3\4", Signature::zip},
     {"PK\5\6", Signature::zip},
     {"PK\7\10PK", Signature::zip},  // the markers of a zip that is split, or was to be
@@ -21,6 +20,8 @@ constexpr std::array<std::pair<std::string_view, Signature>, 10> kMagics{{
     {"\x28\xB5\x2F\xFD", Signature::zstd},
     {"\x50\x2A\x4D\x18", Signature::zstd},  // pzstd begins with a frame to skip
     {"\x04\x22\x4D\x18", Signature::lz4},
+    {"\x93NUMPY", Signature::npy},
+    {"PAR1\x15", Signature::parquet},
 }};
 
 // The number is the process's, as its descriptors are.
@@ -29,14 +30,9 @@ std::atomic<int> held_archives = 0;
 
 }  // namespace
 
-Signature signature_at(const std::string& path) {
+Signature signature_of(const ByteSource& file) {
   std::array<uint8_t, 512> bytes{};
-  try {
-    const OpenFile file(path);
-    file.read_at(0, std::span(bytes).first(std::min<uint64_t>(bytes.size(), file.size())));
-  } catch (const FileError&) {
-    return Signature::none;
-  }
+  file.read_at(0, std::span(bytes).first(std::min<uint64_t>(bytes.size(), file.size())));
   const std::string_view head = as_text(bytes);
   if (head.substr(257).starts_with("ustar")) return Signature::tar;
   for (const auto& [magic, signature] : kMagics) {
@@ -45,24 +41,28 @@ Signature signature_at(const std::string& path) {
   return Signature::none;
 }
 
-bool looks_like_archive(const std::string& path) {
-  return has_archive_extension(path) || signature_at(path) != Signature::none;
+Signature signature_at(const std::string& path) try {
+  return signature_of(OpenFile(path));
+} catch (const FileError&) {
+  return Signature::none;
 }
 
-ArchiveFile::ArchiveFile(std::string path, std::shared_ptr<const OpenFile> file)
-    : path_(std::move(path)), stamp_(file->stamp()) {
-  if (++held_archives <= kMostHeldArchives) {
-    held_ = std::move(file);
-  } else {
-    --held_archives;
-  }
+ArchiveFile::ArchiveFile(const Input& whole, std::shared_ptr<const ByteSource> file)
+    : held_(std::move(file)) {
+  const auto* local = dynamic_cast<const OpenFile*>(held_.get());
+  if (local == nullptr) return;
+  path_ = whole.path;
+  stamp_ = local->stamp();
+  if (++held_archives <= kMostHeldArchives) return;
+  --held_archives;
+  held_.reset();
 }
 
 ArchiveFile::~ArchiveFile() {
-  if (held_) --held_archives;
+  if (held_ && !path_.empty()) --held_archives;
 }
 
-std::shared_ptr<const OpenFile> ArchiveFile::open() const {
+std::shared_ptr<const ByteSource> ArchiveFile::open() const {
   if (held_) return held_;
   auto file = std::make_shared<const OpenFile>(path_);
   if (file->stamp() != stamp_) throw FileError("the archive changed while it was read");

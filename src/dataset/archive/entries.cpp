@@ -26,11 +26,26 @@ void refuse_link(const std::string& target) {
   throw FileError("a link to " + target + "; links are followed only within an uncompressed tar");
 }
 
-ArchiveEntries::ArchiveEntries(const std::string& path, FileStamp stamp, Shard shard)
-    : prefix_(path + '/'),
-      shard_key_start_(path.size() - base_name(path).size()),
+ArchiveEntries::ArchiveEntries(const Input& whole, const std::optional<FileStamp>& stamp,
+                               const Listing& listing)
+    : prefix_(whole.path.empty() ? "" : whole.path + '/'),
+      shard_key_start_(whole.path.size() - base_name(whole.path).size()),
+      root_length_(whole.root_length > 0 ? whole.root_length : static_cast<uint32_t>(prefix_.size())),
       stamp_(stamp),
-      shard_(shard) {}
+      shard_(whole.share),
+      listing_(listing),
+      is_nested_(listing.choice().nested || whole.role == Input::Role::container) {}
+
+void ArchiveEntries::note_name(std::string_view name) {
+  if (is_nested_ || holds_an_image_ || !listing_.has_image_name(name)) return;
+  name = without_leading_dots(name);
+  holds_an_image_ =
+      hidden_prefix(name).empty() && !listing_.filter().excludes(prefix_ + std::string(name), root_length_);
+}
+
+bool ArchiveEntries::opens(std::string_view path) const {
+  return opens_containers() && has_container_name(path);
+}
 
 std::optional<Input> ArchiveEntries::entry_for(std::string_view name, bool is_folder) {
   name = without_leading_dots(name);
@@ -42,7 +57,7 @@ std::optional<Input> ArchiveEntries::entry_for(std::string_view name, bool is_fo
 }
 
 std::optional<Input> ArchiveEntries::visible_entry_for(std::string_view name) const {
-  Input entry{.root_length = static_cast<uint32_t>(prefix_.size()), .kind = Input::Kind::skipped};
+  Input entry{.root_length = root_length_, .kind = Input::Kind::skipped};
   entry.path.reserve(prefix_.size() + name.size());
   entry.path.append(prefix_).append(name);
   if (!takes(shard_, std::string_view(entry.path).substr(shard_key_start_))) return std::nullopt;
@@ -58,8 +73,11 @@ void ArchiveEntries::attach(Input& entry, std::shared_ptr<const Member> member, 
   entry.kind = Input::Kind::member;
   entry.member = std::move(member);
   // Members' own dates are often all zero. The position tells apart two members of one name.
-  const uint64_t modified = static_cast<uint64_t>(stamp_.modified_ns) + position;
-  entry.stamp = {size, static_cast<int64_t>(modified), stamp_.changed_ns};
+  if (stamp_) {
+    const uint64_t modified = static_cast<uint64_t>(stamp_->modified_ns) + position;
+    entry.stamp = {size, static_cast<int64_t>(modified), stamp_->changed_ns};
+  }
+  if (opens(entry.path)) entry.role = Input::Role::container;
   entry.companions = nullptr;
   if (sidecars_.empty()) return;
   entry.companions = find_companions(entry.path, [this](const std::string& path) -> std::optional<Input> {
@@ -78,10 +96,13 @@ Input& ArchiveEntries::add_sidecar(std::string_view name) {
   return sidecars_[path] = {.path = path};
 }
 
-std::optional<Input> entry_for_whole(const std::string& path, Shard shard, Input::Kind kind,
-                                     std::string reason) {
-  if (!takes(shard, base_name(path))) return std::nullopt;
-  return Input{.path = path, .kind = kind, .reason = std::move(reason)};
+std::optional<Input> entry_for_whole(const Input& whole, Input::Kind kind, std::string reason) {
+  if (!takes(whole.share, base_name(whole.path))) return std::nullopt;
+  return Input{.path = whole.path,
+               .root_length = whole.root_length,
+               .kind = kind,
+               .reason = std::move(reason),
+               .role = Input::Role::holder};
 }
 
 }  // namespace histo

@@ -3,7 +3,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "dataset/lister.hpp"
+#include "dataset/listing.hpp"
 
 namespace histo {
 
@@ -19,7 +19,13 @@ std::string_view without_leading_dots(std::string_view name);
 // counts from 1, folders included.
 class ArchiveEntries {
  public:
-  ArchiveEntries(const std::string& path, FileStamp stamp, Shard shard);
+  // With no stamp, the entries have none.
+  ArchiveEntries(const Input& whole, const std::optional<FileStamp>& stamp, const Listing& listing);
+
+  // Any name may say that containers stay closed, so all should be noted before a member is attached.
+  void note_name(std::string_view name);
+  bool opens_containers() const { return is_nested_ || !holds_an_image_; }
+  bool opens(std::string_view path) const;
 
   // A skipped entry, or none for a folder or for another shard's member.
   std::optional<Input> entry_for(std::string_view name, bool is_folder);
@@ -37,14 +43,17 @@ class ArchiveEntries {
  private:
   const std::string prefix_;
   const size_t shard_key_start_;
-  const FileStamp stamp_;
+  const uint32_t root_length_;
+  const std::optional<FileStamp> stamp_;
   const Shard shard_;
+  const Listing& listing_;
+  const bool is_nested_;
+  bool holds_an_image_ = false;
   std::set<std::string, std::less<>> hidden_folders_;
   std::unordered_map<std::string, Input> sidecars_;
 };
 
 // The archive itself as a failed or a skipped entry, if it is this shard's to give.
-std::optional<Input> entry_for_whole(const std::string& path, Shard shard, Input::Kind kind,
-                                     std::string reason);
+std::optional<Input> entry_for_whole(const Input& whole, Input::Kind kind, std::string reason);
 
 }  // namespace histo

@@ -8,7 +8,6 @@
 
 #include "core/error.hpp"
 #include "dataset/archive/zip/lister.hpp"
-#include "dataset/names.hpp"
 
 namespace histo {
 namespace {
@@ -104,13 +103,8 @@ class ArchiveLister : public Lister {
 
 }  // namespace
 
-std::unique_ptr<Lister> list_archive(std::string path, Shard shard, std::shared_ptr<const Listing> listing) {
-  const Signature signature = signature_at(path);
-  // A zip may follow other data, or be the last of several parts.
-  const bool is_zip =
-      signature == Signature::zip || (signature == Signature::none && ends_with_any(path, {".zip"}));
-  return (is_zip ? zip::list_by_directory
-                 : list_in_order)({std::move(path), signature, shard, std::move(listing)});
+std::unique_ptr<Lister> list_archive(ArchiveInOrder archive, bool is_zip) {
+  return (is_zip ? zip::list_by_directory : list_in_order)(std::move(archive));
 }
 
 std::unique_ptr<Lister> list_in_order(ArchiveInOrder archive) {

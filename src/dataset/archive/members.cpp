@@ -5,6 +5,7 @@
 #include "dataset/archive/compression/two_passes.hpp"
 #include "dataset/archive/entries.hpp"
 #include "dataset/archive/link_index.hpp"
+#include "dataset/archive/one_pass.hpp"
 #include "dataset/archive/sidecar_spool.hpp"
 #include "dataset/archive/tar_skim.hpp"
 #include "dataset/archive/unpacked.hpp"
@@ -18,42 +19,41 @@ namespace {
 using Format = MemberSequence::Format;
 using Type = MemberHeader::Type;
 
-// Enough for every preset of xz and zstd. An archive that needs more waits until it is the only one read.
-constexpr uint64_t kUsualWindowBytes = uint64_t{128} << 20;
-
-class LambdaMember : public Member {
+class WindowMember : public Member {
  public:
-  using Opener = std::function<std::shared_ptr<const ByteSource>()>;
+  WindowMember(std::shared_ptr<const ArchiveFile> file, uint64_t offset, uint64_t size)
+      : file_(std::move(file)), offset_(offset), size_(size) {}
 
-  LambdaMember(Opener open, uint64_t held_bytes) : open_(std::move(open)), held_bytes_(held_bytes) {}
-
-  std::shared_ptr<const ByteSource> open() const override { return open_(); }
-  uint64_t held_bytes() const override { return held_bytes_; }
+  std::shared_ptr<const ByteSource> open() const override {
+    return std::make_shared<FileWindow>(file_->open(), offset_, size_);
+  }
 
  private:
-  Opener open_;
-  uint64_t held_bytes_;
+  std::shared_ptr<const ArchiveFile> file_;
+  uint64_t offset_;
+  uint64_t size_;
 };
 
 // A first pass finds the sidecars and the damage, and a second gives the members.
 class MemberReader {
  public:
-  MemberReader(const ArchiveInOrder& archive, std::shared_ptr<const OpenFile> file,
+  MemberReader(const ArchiveInOrder& archive, const OpenContainer& open, Signature signature,
                const MemberOutlet& outlet)
       : archive_(archive),
         listing_(*archive.listing),
         outlet_(outlet),
-        file_(std::move(file)),
-        entries_(archive.path, file_->stamp(), archive.shard) {}
+        file_(open.bytes),
+        signature_(signature),
+        entries_(archive.whole, open.stamp, listing_) {}
 
   void run() {
-    if (archive_.signature == Signature::zip) return read_uncompressed(Format::zip);
-    if (archive_.signature == Signature::tar || archive_.signature == Signature::none)
-      return read_plain_tar();
+    if (signature_ == Signature::zip) return read_uncompressed(Format::zip);
+    if (signature_ == Signature::tar || signature_ == Signature::none) return read_plain_tar();
     try {
       read_compressed(kUsualWindowBytes);
     } catch (const WindowTooLarge&) {
-      if (listing_.memory().total() <= kUsualWindowBytes) throw;
+      if (listing_.most_window_bytes() == kUsualWindowBytes) throw;
+      // It waits until it is the only archive that is read.
       outlet_.make_room(listing_.memory().total());
       read_compressed(listing_.memory().total());
     }
@@ -64,10 +64,11 @@ class MemberReader {
     bool has_sidecars = false;
     const auto look_at = [&](const MemberHeader& header) {
       ++position_;
+      entries_.note_name(header.name);
       has_sidecars = has_sidecars || is_sidecar_name(header.name);
     };
     const Skim skim = skim_tar(*file_, look_at, stop_);
-    outlet_.expect(position_ / archive_.shard.count);
+    outlet_.expect(position_ / archive_.whole.share.count);
     if (skim != Skim::exact) return read_uncompressed(Format::plain_tar, has_sidecars || skim == Skim::lost);
     position_ = 0;
     if (has_sidecars) skim_tar(*file_, std::bind_front(&MemberReader::keep_if_sidecar, this), stop_);
@@ -85,7 +86,7 @@ class MemberReader {
   }
 
   void read_compressed(uint64_t most_window) {
-    FirstPass first([&] { return open_decompressor(archive_.signature, *file_, most_window); });
+    FirstPass first([&] { return open_decompressor(signature_, *file_, most_window); });
     std::vector<std::pair<Input*, uint64_t>> sidecar_ends;
     survey(first, Format::unpacked_tar,
            [&](Input& sidecar) { sidecar_ends.emplace_back(&sidecar, sequence_->position()); });
@@ -109,15 +110,17 @@ class MemberReader {
         }
       }
     } catch (const NotAnArchive&) {
-      if (!has_archive_extension(archive_.path)) throw;  // some other compressed file, not worth unpacking
+      if (!has_archive_extension(archive_.whole.path))
+        throw;  // some other compressed file, not worth unpacking
     } catch (const FileError&) {
       // The second pass reports it when it gets there.
     }
-    outlet_.expect(position_ / archive_.shard.count);
+    outlet_.expect(position_ / archive_.whole.share.count);
   }
 
   Input* keep_if_sidecar(const MemberHeader& header) {
     ++position_;
+    entries_.note_name(header.name);
     if (header.type == Type::folder || !is_sidecar_name(header.name)) return nullptr;
     Input& sidecar = entries_.add_sidecar(header.name);
     attach_bytes(header, sidecar);
@@ -154,7 +157,7 @@ class MemberReader {
       if (header.offset) return attach_window(header, entry);
       if (!is_sidecar_name(entry.path)) return attach_copy(header, entry);
       const auto kept = spool_.keep(*sequence_, listing_.memory().total());
-      attach(entry, kept->size(), [kept] { return kept; });
+      entries_.attach(entry, member_of(kept), kept->size(), position_);
     } catch (const FileError& error) {
       ArchiveEntries::fail(entry, error.what());
     }
@@ -172,34 +175,28 @@ class MemberReader {
     const uint64_t offset = header.offset.value_or(0);
     const uint64_t size = header.size.value_or(0);
     if (size > file_->size() - offset) throw FileError("the archive ends inside it");
-    if (!shared_file_) shared_file_ = std::make_shared<const ArchiveFile>(archive_.path, file_);
-    attach(entry, size, [file = shared_file_, offset, size] {
-      return std::make_shared<FileWindow>(file->open(), offset, size);
-    });
+    if (!shared_file_) shared_file_ = std::make_shared<const ArchiveFile>(archive_.whole, file_);
+    entries_.attach(entry, std::make_shared<WindowMember>(shared_file_, offset, size), size, position_);
   }
 
   void attach_copy(const MemberHeader& header, Input& entry) {
     const uint64_t size = header.size ? *header.size : measured_sizes_[position_];
-    const auto copy = unpack(*sequence_, size, entry.path, listing_, [&] {
+    const auto copy = unpack(*sequence_, size, entry.path, listing_, entries_.opens(entry.path), [&] {
       outlet_.make_room(size);
       return size > kLeadBytes ? listing_.memory().reserve(size, stop_) : nullptr;
     });
-    if (archive_.signature == Signature::zip && copy->in_memory()) {
+    if (signature_ == Signature::zip && copy->in_memory()) {
       sequence_->read_rest([](Bytes) { throw FileError("it is longer than the archive says"); });
     }
-    const auto open = [copy, listing = archive_.listing] { return in_use(copy, listing->memory()); };
-    attach(entry, size, open, copy->held().size());
-  }
-
-  void attach(Input& entry, uint64_t size, LambdaMember::Opener open, uint64_t held_bytes = 0) const {
-    entries_.attach(entry, std::make_shared<LambdaMember>(std::move(open), held_bytes), size, position_);
+    entries_.attach(entry, member_of(copy, archive_.listing), size, position_);
   }
 
   const ArchiveInOrder& archive_;
   const Listing& listing_;
   const MemberOutlet& outlet_;
   const std::function<void()> stop_ = [this] { listing_.stop_if_unwanted(); };
-  const std::shared_ptr<const OpenFile> file_;
+  const std::shared_ptr<const ByteSource> file_;
+  const Signature signature_;
   std::shared_ptr<const ArchiveFile> shared_file_;
   ArchiveEntries entries_;
   MemberSequence* sequence_ = nullptr;  // of the pass under way
@@ -214,15 +211,21 @@ class MemberReader {
 void read_members(const ArchiveInOrder& archive, const MemberOutlet& outlet) {
   Input::Kind kind = Input::Kind::failed;
   std::string reason;
-  std::shared_ptr<const OpenFile> file;
+  const bool is_stream = archive.whole.role == Input::Role::stream;
+  std::optional<Signature> signature = is_stream ? std::optional(Signature::tar) : std::nullopt;
   try {
-    file = std::make_shared<const OpenFile>(archive.path);
-    MemberReader(archive, file, outlet).run();
+    if (is_stream) return read_tar_from_stdin(archive, outlet);
+    const OpenContainer open = open_container(archive.whole);
+    signature = signature_of(*open.bytes);
+    if (signature == Signature::npy || signature == Signature::parquet) throw NotAnArchive();
+    if (signature == Signature::tar && open.bytes->is_slow_to_seek() && read_tar_once(archive, open, outlet))
+      return;
+    MemberReader(archive, open, *signature, outlet).run();
     if (archive.known_damage.empty()) return;
   } catch (const NotAnArchive& error) {
-    if (archive.signature == Signature::tar) {
+    if (signature == Signature::tar) {
       reason = std::string(kDamagedArchive) + "its first header is unreadable";
-    } else if (has_archive_extension(archive.path)) {
+    } else if (has_archive_extension(archive.whole.path)) {
       reason = error.what();
     } else if (archive.known_damage.empty()) {
       kind = Input::Kind::skipped;
@@ -230,10 +233,10 @@ void read_members(const ArchiveInOrder& archive, const MemberOutlet& outlet) {
   } catch (const RefusedArchive& error) {
     reason = error.what();
   } catch (const FileError& error) {
-    reason = std::string(file ? kDamagedArchive : "") + error.what();
+    reason = std::string(signature ? kDamagedArchive : "") + error.what();
   }
   if (!archive.known_damage.empty()) reason = std::string(kDamagedArchive) + archive.known_damage;
-  if (auto whole = entry_for_whole(archive.path, archive.shard, kind, std::move(reason))) {
+  if (auto whole = entry_for_whole(archive.whole, kind, std::move(reason))) {
     outlet.put(std::move(*whole));
   }
 }

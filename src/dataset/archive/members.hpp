@@ -9,9 +9,7 @@ namespace histo {
 
 // An archive that is read from its start to its end: a tar, or a zip whose directory is of no use.
 struct ArchiveInOrder {
-  std::string path;
-  Signature signature = Signature::none;
-  Shard shard;
+  Input whole;
   std::shared_ptr<const Listing> listing;
   std::string known_damage;  // a zip's
 };

@@ -33,13 +33,6 @@ MemberHeader header_of(archive_entry* entry) {
 
 void MemberSequence::Close::operator()(archive* handle) const { archive_read_free(handle); }
 
-MemberSequence::Utf8Locale::Utf8Locale() {
-  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  previous_ = uselocale(utf8);
-}
-
-MemberSequence::Utf8Locale::~Utf8Locale() { uselocale(previous_); }
-
 MemberSequence::MemberSequence(ByteStream& stream, Format format, std::function<void()> stop)
     : stream_(stream), format_(format), stop_(std::move(stop)), handle_(archive_read_new()) {
   archive* handle = handle_.get();

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <clocale>
 #include <exception>
 #include <functional>
 #include <memory>
@@ -9,6 +8,7 @@
 
 #include "core/error.hpp"
 #include "dataset/archive/byte_stream.hpp"
+#include "io/utf8_locale.hpp"
 
 struct archive;
 
@@ -58,19 +58,10 @@ class MemberSequence {
     void operator()(archive* handle) const;
   };
 
-  // libarchive gives names in the thread's locale, and drops those that the C locale cannot hold.
-  class Utf8Locale {
-   public:
-    Utf8Locale();
-    ~Utf8Locale();
-
-   private:
-    locale_t previous_;
-  };
-
   ssize_t next_block(const void** block) noexcept;
   [[noreturn]] void fail() const;
 
+  // libarchive gives names in the thread's locale, and drops those that the C locale cannot hold.
   Utf8Locale locale_;
   ByteStream& stream_;
   const Format format_;

@@ -9,6 +9,31 @@ void fill(std::span<uint8_t> bytes, MemberSequence& sequence) {
   if (sequence.read(bytes) < bytes.size()) throw FileError("it is shorter than the archive says");
 }
 
+class UnpackedMember : public Member {
+ public:
+  UnpackedMember(std::shared_ptr<const Unpacked> bytes, std::shared_ptr<const Listing> listing)
+      : bytes_(std::move(bytes)), listing_(std::move(listing)) {}
+
+  std::shared_ptr<const ByteSource> open() const override { return in_use(bytes_, listing_->memory()); }
+  // Not as in use, or its own large members would wait for it.
+  std::shared_ptr<const ByteSource> open_container(Access /*access*/) const override { return bytes_; }
+  uint64_t held_bytes() const override { return bytes_->held().size(); }
+
+ private:
+  std::shared_ptr<const Unpacked> bytes_;
+  std::shared_ptr<const Listing> listing_;
+};
+
+class KeptMember : public Member {
+ public:
+  explicit KeptMember(std::shared_ptr<const ByteSource> bytes) : bytes_(std::move(bytes)) {}
+
+  std::shared_ptr<const ByteSource> open() const override { return bytes_; }
+
+ private:
+  std::shared_ptr<const ByteSource> bytes_;
+};
+
 }  // namespace
 
 void Unpacked::read_at(uint64_t offset, std::span<uint8_t> into) const {
@@ -25,11 +50,12 @@ void refuse_large_member() {
 }
 
 std::shared_ptr<Unpacked> unpack(MemberSequence& sequence, uint64_t size, std::string_view path,
-                                 const Listing& listing,
+                                 const Listing& listing, bool is_container,
                                  const std::function<MemberMemory::Hold()>& make_room) {
   const bool fits = size <= listing.memory().total();
   const bool is_sidecar = is_sidecar_name(path);
-  const bool needs_a_look = size > kMemberHeadBytes && !is_sidecar && !(fits && listing.has_image_name(path));
+  const bool needs_a_look =
+      size > kMemberHeadBytes && !is_sidecar && !is_container && !(fits && listing.has_image_name(path));
   std::shared_ptr<Unpacked> head;
   if (needs_a_look) {
     head = std::make_shared<Unpacked>(kMemberHeadBytes, size);
@@ -47,6 +73,15 @@ std::shared_ptr<const ByteSource> in_use(const std::shared_ptr<const Unpacked>& 
   if (!bytes->has_reserved_memory()) return bytes;
   return {std::make_shared<std::pair<MemberMemory::Hold, MemberMemory::Hold>>(memory.use(), bytes),
           bytes.get()};
+}
+
+std::shared_ptr<const Member> member_of(std::shared_ptr<const Unpacked> bytes,
+                                        std::shared_ptr<const Listing> listing) {
+  return std::make_shared<UnpackedMember>(std::move(bytes), std::move(listing));
+}
+
+std::shared_ptr<const Member> member_of(std::shared_ptr<const ByteSource> bytes) {
+  return std::make_shared<KeptMember>(std::move(bytes));
 }
 
 }  // namespace histo

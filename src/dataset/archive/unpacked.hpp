@@ -34,13 +34,18 @@ constexpr uint64_t kMemberHeadBytes = uint64_t{1} << 20;
 
 [[noreturn]] void refuse_large_member();
 
-// Unpacks the sequence's current member, or only its head if it is no image: enough to skip it like any other
-// file. `make_room` is called before the whole is unpacked. Throws FileError.
+// Unpacks the sequence's current member, or only its head if it is no image and no container to open: enough
+// to skip it like any other file. `make_room` is called before the whole is unpacked. Throws FileError.
 std::shared_ptr<Unpacked> unpack(MemberSequence& sequence, uint64_t size, std::string_view path,
-                                 const Listing& listing,
+                                 const Listing& listing, bool is_container,
                                  const std::function<MemberMemory::Hold()>& make_room);
 
 // The same bytes, which count as open for as long as the result lasts.
 std::shared_ptr<const ByteSource> in_use(const std::shared_ptr<const Unpacked>& bytes, MemberMemory& memory);
+
+// Members whose bytes are at hand.
+std::shared_ptr<const Member> member_of(std::shared_ptr<const Unpacked> bytes,
+                                        std::shared_ptr<const Listing> listing);
+std::shared_ptr<const Member> member_of(std::shared_ptr<const ByteSource> bytes);
 
 }  // namespace histo

@@ -1,6 +1,7 @@
 // Usage: outside FOLDER STORE. Prints a line for each part of the interface.
 
 #include <histo/histo.hpp>
+#include <histo/opencv.hpp>
 #include <iostream>
 #include <stdexcept>
 
@@ -38,6 +39,12 @@ void use_histo(const std::string& folder, const std::string& store) {
   const std::vector<uint64_t> cropped = histo::count(pixels);
   std::cout << cropped.size() << ' ' << cropped.at(9) << ' ' << cropped.at(1) << ' ' << cropped.at(256 + 3)
             << '\n';
+
+  const std::string file("P5 2 1 255 \7\11");
+  const histo::Counts in_memory = histo::scan_bytes({{"", file.data(), file.size()}, {"", file.data(), 1}});
+  std::cout << in_memory.channels().at(0).mean << ' ' << in_memory.failed().at(0).path << ' ';
+  const cv::Mat matrix(2, 3, CV_8UC2, const_cast<uint8_t*>(samples));
+  std::cout << (histo::count(matrix.colRange(0, 2)) == cropped) << '\n';
 
   const std::atomic<bool> stop = true;
   print_fault<std::invalid_argument>([] { histo::Options().set("colour", "rgb"); });

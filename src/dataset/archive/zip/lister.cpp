@@ -44,24 +44,26 @@ class DirectoryLister : public Lister {
 
   uint64_t entries_to_come() const override {
     if (in_order_) return in_order_->entries_to_come();
-    return archive_ ? (archive_->directory.entries().size() - position_) / source_.shard.count : 0;
+    return archive_ ? (archive_->directory.entries().size() - position_) / source_.whole.share.count : 0;
   }
 
  private:
   std::optional<Input> start() {
     try {
-      file_ = std::make_shared<const OpenFile>(source_.path);
+      const OpenContainer open = open_container(source_.whole);
+      file_ = open.bytes;
       if (const auto end = find_end_record(*file_)) {
-        archive_ = std::make_shared<const Archive>(source_.path, file_, *end, source_.listing);
-        add_sidecars(entries_.emplace(source_.path, file_->stamp(), source_.shard));
+        archive_ = std::make_shared<const Archive>(source_.whole, file_, *end, source_.listing);
+        add_sidecars(entries_.emplace(source_.whole, open.stamp, *source_.listing));
         return std::nullopt;
       }
-      if (has_name_of_part(source_.path)) refuse_multi_part();
-      if (source_.signature == Signature::zip) source_.known_damage = "the zip directory is missing";
+      if (has_name_of_part(source_.whole.path)) refuse_multi_part();
+      if (signature_of(*file_) == Signature::zip) source_.known_damage = "the zip directory is missing";
     } catch (const RefusedArchive& error) {
-      return entry_for_whole(source_.path, source_.shard, Input::Kind::failed, error.what());
+      return entry_for_whole(source_.whole, Input::Kind::failed, error.what());
     } catch (const FileError& error) {
-      if (file_) source_.known_damage = error.what();
+      if (!file_) return entry_for_whole(source_.whole, Input::Kind::failed, error.what());
+      source_.known_damage = error.what();
     }
     in_order_ = list_in_order(source_);
     return std::nullopt;
@@ -70,6 +72,7 @@ class DirectoryLister : public Lister {
   void add_sidecars(ArchiveEntries& entries) {
     for (const Entry& entry : archive_->directory.entries()) {
       ++position_;
+      entries.note_name(entry.name);
       if (entry.is_folder || !is_sidecar_name(entry.name)) continue;
       Input& sidecar = entries.add_sidecar(entry.name);
       try {
@@ -120,7 +123,7 @@ class DirectoryLister : public Lister {
 
   ArchiveInOrder source_;
   bool has_started_ = false;
-  std::shared_ptr<const OpenFile> file_;
+  std::shared_ptr<const ByteSource> file_;
   std::shared_ptr<const Archive> archive_;
   std::optional<ArchiveEntries> entries_;
   size_t position_ = 0;

@@ -6,6 +6,7 @@
 
 #include "dataset/archive/entries.hpp"
 #include "dataset/archive/unpacked.hpp"
+#include "dataset/archive/zip/inflating_source.hpp"
 #include "dataset/companions.hpp"
 
 namespace histo::zip {
@@ -108,7 +109,7 @@ uint64_t find_data(const ByteSource& file, const Entry& entry) {
   return entry.offset + checked_header_size(header, entry, file);
 }
 
-std::shared_ptr<const ByteSource> Member::open() const try {
+std::shared_ptr<const ByteSource> Member::open_as(std::optional<Access> container) const try {
   if (entry_.is_encrypted) throw FileError("it is encrypted");
   if (entry_.method == kDeflate64) {
     throw FileError("histo does not read Deflate64: extract the zip, or make it again with plain deflate");
@@ -116,16 +117,20 @@ std::shared_ptr<const ByteSource> Member::open() const try {
   const uint64_t most = std::max(entry_.size, entry_.packed_size);
   if (most <= kSmallBytes && (entry_.method == kStored || entry_.method == kDeflated)) {
     // Not through the shared pointer, whose count all workers would fight over.
-    const OpenFile* held = archive_.file.held();
+    const ByteSource* held = archive_.file.held();
     return held != nullptr ? open_small(*held) : open_small(*archive_.file.open());
   }
-  const std::shared_ptr<const OpenFile> file = archive_.file.open();
-  if (entry_.method == kStored) return open_window(file);
+  const std::shared_ptr<const ByteSource> file = archive_.file.open();
+  if (entry_.method == kStored) return open_window(file, container.has_value());
+  if (entry_.method == kDeflated && container == Access::in_order) {
+    return open_inflating(std::make_shared<FileWindow>(file, find_data(*file, entry_), entry_.packed_size),
+                          entry_, [listing = archive_.listing] { listing->stop_if_unwanted(); });
+  }
   const Listing& listing = *archive_.listing;
   const bool at_one_go = entry_.method == kDeflated && most <= kMostBytesAtOneGo &&
                          entry_.size + entry_.packed_size <= listing.memory().total() &&
                          listing.has_image_name(entry_.name);
-  return at_one_go ? inflate_large(*file) : unpack_in_pieces(*file);
+  return at_one_go ? inflate_large(*file) : unpack_in_pieces(*file, container.has_value());
 } catch (const FileError& error) {
   throw FileError(std::string(kUnreadableMember) + error.what());
 }
@@ -153,12 +158,13 @@ std::shared_ptr<const ByteSource> Member::open_small(const ByteSource& file) con
 
 // Decoders read a large image in any order, so it is checked first. So is what seems to be no image, which
 // may be one whose first bytes are damaged, unless that would take long.
-std::shared_ptr<const ByteSource> Member::open_window(const std::shared_ptr<const OpenFile>& file) const {
+std::shared_ptr<const ByteSource> Member::open_window(const std::shared_ptr<const ByteSource>& file,
+                                                      bool is_container) const {
   const Listing& listing = *archive_.listing;
   auto window = std::make_shared<FileWindow>(file, find_data(*file, entry_), entry_.packed_size);
   FileCursor cursor(*window);
   if (entry_.size != entry_.packed_size) refuse_entry();
-  if (entry_.size > listing.memory().total() &&
+  if (!is_container && entry_.size > listing.memory().total() &&
       !listing.is_image(cursor.ahead(kMemberHeadBytes), entry_.name).value_or(true)) {
     return window;
   }
@@ -180,14 +186,14 @@ std::shared_ptr<const ByteSource> Member::inflate_large(const ByteSource& file) 
   return source;
 }
 
-std::shared_ptr<const ByteSource> Member::unpack_in_pieces(const ByteSource& file) const {
+std::shared_ptr<const ByteSource> Member::unpack_in_pieces(const ByteSource& file, bool is_container) const {
   const Listing& listing = *archive_.listing;
   find_data(file, entry_);
   FileCursor cursor(file, entry_.offset);
   MemberSequence sequence(cursor, MemberSequence::Format::zip, [&] { listing.stop_if_cancelled(); });
   if (!sequence.next()) refuse_entry();
   MemberMemory::Hold unpacking;
-  const auto bytes = unpack(sequence, entry_.size, entry_.name, listing, [&] {
+  const auto bytes = unpack(sequence, entry_.size, entry_.name, listing, is_container, [&] {
     MemberMemory::Hold memory = reserve(entry_.size);
     if (memory) unpacking = listing.memory().use();
     return memory;
@@ -198,7 +204,7 @@ std::shared_ptr<const ByteSource> Member::unpack_in_pieces(const ByteSource& fil
     if (sum.add(piece).size > entry_.size) refuse_entry();
   });
   sum.check(entry_);
-  return in_use(bytes, listing.memory());
+  return is_container ? bytes : in_use(bytes, listing.memory());
 }
 
 // A sidecar is opened while its image is, so it must not wait.

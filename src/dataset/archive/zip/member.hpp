@@ -8,11 +8,11 @@ namespace histo::zip {
 
 // What all the members of one zip share.
 struct Archive {
-  Archive(const std::string& path, const std::shared_ptr<const OpenFile>& open, const EndRecord& end,
+  Archive(const Input& whole, const std::shared_ptr<const ByteSource>& open, const EndRecord& end,
           std::shared_ptr<const Listing> of)
       : listing(std::move(of)),
         directory(*open, end, [this] { listing->stop_if_unwanted(); }),
-        file(path, open) {}
+        file(whole, open) {}
 
   const std::shared_ptr<const Listing> listing;
   const Directory directory;
@@ -27,13 +27,17 @@ class Member : public histo::Member {
  public:
   Member(const Archive& archive, const Entry& entry) : archive_(archive), entry_(entry) {}
 
-  std::shared_ptr<const ByteSource> open() const override;
+  std::shared_ptr<const ByteSource> open() const override { return open_as(std::nullopt); }
+  std::shared_ptr<const ByteSource> open_container(Access access) const override { return open_as(access); }
 
  private:
+  // `container` is set if it is opened as one.
+  std::shared_ptr<const ByteSource> open_as(std::optional<Access> container) const;
   std::shared_ptr<const ByteSource> open_small(const ByteSource& file) const;
-  std::shared_ptr<const ByteSource> open_window(const std::shared_ptr<const OpenFile>& file) const;
+  std::shared_ptr<const ByteSource> open_window(const std::shared_ptr<const ByteSource>& file,
+                                                bool is_container) const;
   std::shared_ptr<const ByteSource> inflate_large(const ByteSource& file) const;
-  std::shared_ptr<const ByteSource> unpack_in_pieces(const ByteSource& file) const;
+  std::shared_ptr<const ByteSource> unpack_in_pieces(const ByteSource& file, bool is_container) const;
   MemberMemory::Hold reserve(uint64_t bytes) const;
 
   const Archive& archive_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -9,8 +10,8 @@ namespace histo {
 // `find` prints a folder and then all that is in it, which must not be counted twice.
 class ListedFolders {
  public:
-  // Whether the path lies in a folder that was listed.
-  bool covers(std::string_view path) const;
+  // The listed folder that the path lies in, if any.
+  std::optional<std::string_view> folder_of(std::string_view path) const;
   void note_path(std::string_view path);
   // Throws Error if paths inside it came first: whether its other files are meant too cannot be told, and
   // those that were listed are counted already.

@@ -8,11 +8,9 @@
 #include <chrono>
 #include <future>
 
-#include "api/private.hpp"
+#include "python/native/helper.hpp"
 
-namespace nb = nanobind;
-
-namespace histo {
+namespace histo::python {
 namespace {
 
 using detail::Rows;
@@ -20,31 +18,6 @@ using Array = nb::ndarray<nb::ro>;
 using ReleaseGil = nb::call_guard<nb::gil_scoped_release>;
 
 constexpr auto kTimeBetweenChecks = std::chrono::milliseconds(50);
-
-// Paths and messages are bytes, and not always UTF-8.
-std::string string_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
-
-std::vector<std::string> strings_of(const std::vector<nb::bytes>& all) {
-  std::vector<std::string> strings;
-  strings.reserve(all.size());
-  for (const nb::bytes& bytes : all) strings.push_back(string_of(bytes));
-  return strings;
-}
-
-template <typename Values>
-nb::bytes bytes_of(const Values& values) {
-  return nb::bytes(values.data(), values.size() * sizeof(typename Values::value_type));
-}
-
-nb::object text_of(const std::string& bytes) {
-  return nb::steal(PyUnicode_DecodeFSDefaultAndSize(bytes.data(), static_cast<Py_ssize_t>(bytes.size())));
-}
-
-nb::list texts_of(const std::vector<std::string>& all) {
-  nb::list texts;
-  for (const std::string& bytes : all) texts.append(text_of(bytes));
-  return texts;
-}
 
 nb::list files_of(const std::vector<Counts::File>& all) {
   nb::list files;
@@ -64,10 +37,10 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
-// Runs `work` on another thread. This one takes the GIL only to handle signals and to report progress, and
-// an exception from either stops the work.
+// Runs `work` on another thread. This one takes the GIL only to serve the feed, handle signals and report
+// progress, and an exception from any of them stops the work.
 template <typename Work>
-auto interruptibly(Options options, const nb::object& report, Work work) {
+auto interruptibly(Options options, const nb::object& report, Work work, Feed* feed = nullptr) {
   std::atomic<bool> stop = false;
   std::atomic<uint64_t> done = 0;
   std::atomic<uint64_t> found = 0;
@@ -78,15 +51,16 @@ auto interruptibly(Options options, const nb::object& report, Work work) {
   auto outcome = std::async(std::launch::async, [&] { return work(options); });
   try {
     for (bool is_ready = false; !is_ready;) {
+      const bool is_feeding = feed != nullptr && feed->serve();
       {
         const nb::gil_scoped_release released;
-        is_ready = outcome.wait_for(kTimeBetweenChecks) == std::future_status::ready;
+        is_ready = outcome.wait_for(kTimeBetweenChecks * (is_feeding ? 0 : 1)) == std::future_status::ready;
       }
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
       const uint64_t now_done = done;
       if (!report.is_none()) report(now_done, found.load());
     }
-  } catch (const nb::python_error&) {
+  } catch (...) {
     stop = true;
     const nb::gil_scoped_release released;
     outcome.wait();
@@ -97,11 +71,12 @@ auto interruptibly(Options options, const nb::object& report, Work work) {
 
 template <typename Source>
 nb::tuple counts_and_rows(Counts (*read)(const Source&, const Options&, Rows*), const Source& source,
-                          const Options& options, bool wants_rows, const nb::object& report) {
+                          const Options& options, bool wants_rows, const nb::object& report,
+                          Feed* feed = nullptr) {
   Rows rows;
-  const Counts counts = interruptibly(options, report, [&](const Options& watched) {
-    return read(source, watched, wants_rows ? &rows : nullptr);
-  });
+  const Counts counts = interruptibly(
+      options, report,
+      [&](const Options& watched) { return read(source, watched, wants_rows ? &rows : nullptr); }, feed);
   return nb::make_tuple(counts, nb::make_tuple(texts_of(rows.paths), texts_of(rows.formats),
                                                bytes_of(rows.sizes), bytes_of(rows.channels)));
 }
@@ -154,7 +129,10 @@ void define_types(nb::module_& module) {
       .def(nb::init<>())
       .def("set", [](Options& options, const std::string& name,
                      const nb::bytes& value) { options.set(name, string_of(value)); })
-      .def("set", detail::set_numbers);
+      .def("set", detail::set_numbers)
+      .def("set_helper", [](Options& options, nb::object helper) {
+        detail::set_helper(options, helper_of(std::move(helper)));
+      });
 
   nb::class_<Counts>(module, "Counts")
       .def("counted", &Counts::counted)
@@ -181,6 +159,27 @@ void define_functions(nb::module_& module) {
         return counts_and_rows(detail::scan_paths, strings_of(paths), options, rows, report);
       },
       nb::arg("paths"), nb::arg("options"), nb::arg("rows"), nb::arg("report").none());
+  module.def(
+      "scan_feed",
+      [](nb::object batches, uint64_t total, const Options& options, bool rows, const nb::object& report) {
+        const auto feed = std::make_shared<Feed>(std::move(batches), total);
+        return counts_and_rows<std::shared_ptr<foreign::Items>>(detail::scan_feed, feed, options, rows,
+                                                                report, feed.get());
+      },
+      nb::arg("batches"), nb::arg("total"), nb::arg("options"), nb::arg("rows"), nb::arg("report").none());
+  module.def("run_program", [](Paths arguments, nb::object helper) {
+    std::vector<std::string> words = strings_of(arguments);
+    std::vector<char*> argv;
+    argv.reserve(words.size());
+    for (std::string& word : words) argv.push_back(word.data());
+    const auto readers = helper_of(std::move(helper));
+    const nb::gil_scoped_release released;
+    return detail::run_program(static_cast<int>(argv.size()), argv.data(), readers);
+  });
+  module.def("expanded", [](Paths paths) { return texts_of(detail::expanded(strings_of(paths))); });
+  module.def("shown", [](const nb::str& path) { return text_of(detail::shown(encoded(path))); });
+  module.def("array_axes", detail::array_axes);
+  module.def("usable_cores", detail::cores);
   module.def("scan_part", [](const nb::bytes& part, const Options& options, bool rows) {
     return counts_and_rows(detail::scan_part, string_of(part), options, rows, nb::none());
   });
@@ -207,13 +206,14 @@ void define_functions(nb::module_& module) {
 }
 
 }  // namespace
-}  // namespace histo
+}  // namespace histo::python
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): nanobind chooses the signature
 NB_MODULE(_native, module) {
   module.attr("VERSION") = HISTO_VERSION;
   module.attr("SCRATCH_BYTES_PER_TABLE") = histo::detail::kScratchBytesPerTable;
-  nb::register_exception_translator(histo::translate);
-  histo::define_types(module);
-  histo::define_functions(module);
+  nanobind::register_exception_translator(histo::python::translate);
+  histo::python::define_types(module);
+  histo::python::define_helper_types(module);
+  histo::python::define_functions(module);
 }

@@ -1,27 +1,32 @@
-#include "dataset/file_list.hpp"
+#include "dataset/paths/file_list.hpp"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <climits>
 #include <string_view>
 
 #include "core/error.hpp"
+#include "dataset/paths/named.hpp"
 #include "io/open_file.hpp"
 
 namespace histo {
 namespace {
 
 constexpr size_t kBufferBytes = size_t{64} << 10;
-constexpr int kPollMilliseconds = 50;
 
 }  // namespace
 
 FileList::FileList(const std::string& path, const Listing& listing)
     : name_(path == "-" ? "on stdin" : path),
       listing_(listing),
+      labels_(
+          [this](const std::string& line) {
+            const std::string path = located(line).path;
+            return is_url(path) ? path.find_first_of(" \t,") == std::string::npos
+                                : ::access(path.c_str(), F_OK) == 0;
+          },
+          [&listing](const std::string& line) { return listing.has_image_name(line); }),
       // Without O_NONBLOCK, opening a FIFO waits for its writer, where no signal is seen.
       descriptor_(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                               : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
@@ -32,7 +37,14 @@ FileList::FileList(const std::string& path, const Listing& listing)
 
 FileList::~FileList() { ::close(descriptor_); }
 
-std::optional<std::string> FileList::next() {
+Input FileList::located(const std::string& line) const {
+  std::string root = listing_.choice().root;
+  if (root.empty() || line.starts_with('/') || is_url(line)) return {.path = line};
+  if (!root.ends_with('/')) root += '/';
+  return {root + line.substr(line.starts_with("./") ? 2 : 0), static_cast<uint32_t>(root.size())};
+}
+
+std::optional<Input> FileList::next() {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   while (!at_end_) {
     std::string line = read_line();
@@ -42,7 +54,10 @@ std::optional<std::string> FileList::next() {
     ++lines_given_;
     // Spaces around a path are an editor's, unless a file really has them.
     const size_t length = line.find_last_not_of(" \t") + 1 - first;
-    return length == line.size() || ::access(line.c_str(), F_OK) == 0 ? line : line.substr(first, length);
+    if (length < line.size() && ::access(located(line).path.c_str(), F_OK) != 0)
+      line = line.substr(first, length);
+    if (const std::string problem = labels_.problem_at(line); !problem.empty()) refuse(problem);
+    return located(line);
   }
   return std::nullopt;
 }
@@ -68,14 +83,13 @@ std::string FileList::read_line() {
 
 void FileList::read_more() {
   buffer_.resize(kBufferBytes);
-  ssize_t got = -1;
-  do {
-    listing_.stop_if_unwanted();
-    pollfd wanted{descriptor_, POLLIN, 0};
-    errno = EAGAIN;
-    if (::poll(&wanted, 1, kPollMilliseconds) > 0) got = ::read(descriptor_, buffer_.data(), buffer_.size());
-  } while (got < 0 && (errno == EAGAIN || errno == EINTR));
-  if (got < 0) refuse("cannot be read: " + system_reason());
+  size_t got = 0;
+  try {
+    got = read_some(descriptor_, {reinterpret_cast<uint8_t*>(buffer_.data()), buffer_.size()},
+                    [this] { listing_.stop_if_unwanted(); });
+  } catch (const FileError& error) {
+    refuse(error.what());
+  }
   buffer_.resize(got);
   used_ = 0;
   bytes_read_ += got;

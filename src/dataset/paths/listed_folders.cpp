@@ -1,4 +1,4 @@
-#include "dataset/listed_folders.hpp"
+#include "dataset/paths/listed_folders.hpp"
 
 #include "core/error.hpp"
 
@@ -11,12 +11,12 @@ std::string_view without_last_slashes(std::string_view path) {
 
 }  // namespace
 
-bool ListedFolders::covers(std::string_view path) const {
-  if (folders_.empty()) return false;
+std::optional<std::string_view> ListedFolders::folder_of(std::string_view path) const {
+  if (folders_.empty()) return std::nullopt;
   for (size_t end = path.find('/'); end != std::string_view::npos; end = path.find('/', end + 1)) {
-    if (folders_.contains(path.substr(0, end))) return true;
+    if (folders_.contains(path.substr(0, end))) return path.substr(0, end);
   }
-  return false;
+  return std::nullopt;
 }
 
 void ListedFolders::note_path(std::string_view path) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "dataset/listing.hpp"
+#include "dataset/paths/labelled_list.hpp"
 
 namespace histo {
 
@@ -16,19 +17,22 @@ class FileList {
   FileList(const FileList&) = delete;
   FileList& operator=(const FileList&) = delete;
 
-  std::optional<std::string> next();
+  // Below --root, if the line is relative.
+  std::optional<Input> next();
   // How often more has come through a pipe; 0 for a list that is a file.
   uint64_t arrivals() const { return arrivals_; }
   // A guess, from the bytes that are known to be left.
   uint64_t lines_to_come() const;
 
  private:
+  Input located(const std::string& line) const;
   std::string read_line();
   void read_more();
   [[noreturn]] void refuse(const std::string& problem) const;
 
   std::string name_;
   const Listing& listing_;
+  LabelledList labels_;
   int descriptor_;
   std::string buffer_;
   size_t used_ = 0;

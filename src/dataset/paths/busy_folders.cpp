@@ -1,4 +1,4 @@
-#include "dataset/busy_folders.hpp"
+#include "dataset/paths/busy_folders.hpp"
 
 #include <dirent.h>
 

@@ -1,21 +1,27 @@
-#include "dataset/overlap.hpp"
+#include "dataset/paths/overlap.hpp"
 
 #include <filesystem>
 #include <map>
 
 #include "dataset/names.hpp"
+#include "dataset/paths/named.hpp"
 
 namespace histo {
 
-std::optional<std::string> overlap_among(std::span<const std::string> paths) {
+std::optional<std::string> overlap_among(std::span<const std::string> paths, bool is_nested) {
   namespace fs = std::filesystem;
   if (paths.size() < 2) return std::nullopt;
   const auto sentence = [](const std::string& inner, const std::string& outer) {
-    return inner + " is also reached through " + outer + ", so its files are counted twice";
+    return shown_path(inner) + " is also reached through " + shown_path(outer) +
+           ", so its files are counted twice";
   };
   std::map<std::string, fs::path> real_folders;  // a shell's pattern gives thousands of files in a few
   std::map<fs::path, const std::string*> named;
   for (const std::string& path : paths) {
+    if (is_url(path)) {
+      if (!named.try_emplace(path, &path).second) return sentence(path, path);
+      continue;
+    }
     // A link to a file is a file in its own right.
     std::error_code error;
     const std::string_view name = fs::is_directory(path, error) ? "" : base_name(path);
@@ -26,8 +32,8 @@ std::optional<std::string> overlap_among(std::span<const std::string> paths) {
     if (!is_first) return sentence(path, *place->second);
   }
   for (const auto& [place, path] : named) {
-    // The walk of a folder passes over archives and what is hidden.
-    if (has_archive_extension(*path)) continue;
+    // The walk of a folder passes over containers and what is hidden.
+    if (!is_nested && has_container_name(*path)) continue;
     for (fs::path at = place; at.has_relative_path() && !is_hidden(at.filename().native());) {
       at = at.parent_path();
       if (const auto outer = named.find(at); outer != named.end()) return sentence(*path, *outer->second);

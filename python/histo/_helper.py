@@ -1,0 +1,69 @@
+"""Reads URLs and Parquet files for the library, which calls this on threads of its own."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from histo import _native
+from histo._items import REFUSED, Item, missing_extra
+
+if TYPE_CHECKING:
+    from histo._parquet import Tables
+    from histo._remote import Remote
+
+
+class Helper:
+    def __init__(self, storage_options: Mapping[str, Any] | None) -> None:
+        self._storage_options = dict(storage_options or {})
+        self._lock = threading.Lock()
+        self._remote: Remote | None = None
+        self._tables: Tables | None = None
+        # What to raise if the run ends with one of their texts.
+        self._refusals: list[Exception] = []
+
+    def list(self, url: str) -> Iterable[Any]:
+        try:
+            return self._open_remote().listing(url)
+        except ImportError as error:
+            return self._refuse(_native.shown(url), missing_extra(error, "reading a URL", "remote"))
+
+    def fetch(self, key: str, size: int, offset: int, count: int, delivery: _native.Delivery) -> None:
+        self._open_remote().fetch(key, size, offset, count, delivery)
+
+    def rows(self, file: str | _native.Source, column: str) -> Iterable[Any]:
+        try:
+            from histo._parquet import Tables
+        except ImportError as error:
+            return self._refuse("", missing_extra(error, "reading Parquet", "parquet"))
+        self._tables = self._tables or Tables()
+        return self._tables.rows(file, column)
+
+    @contextlib.contextmanager
+    def serving(self, options: _native.Options) -> Iterator[None]:
+        """For one call of the library with these options."""
+        options.set_helper(self)
+        try:
+            yield
+        except RuntimeError as error:
+            raise next((each for each in self._refusals if str(each) in str(error)), error) from None
+        finally:
+            self._refusals.clear()  # a traceback leads to the options, and those back here
+            if self._remote:
+                self._remote.close()
+            if self._tables:
+                self._tables.close()
+
+    def _open_remote(self) -> Remote:
+        with self._lock:
+            if self._remote is None:
+                from histo._remote import Remote
+
+                self._remote = Remote(self._storage_options, self._refusals.append)
+            return self._remote
+
+    def _refuse(self, path: str, error: Exception) -> Iterable[Iterable[Item]]:
+        self._refusals.append(error)
+        return [[(REFUSED, path, str(error))]]

@@ -1,0 +1,34 @@
+"""What the library is told of the inputs that Python reads for it. See src/dataset/foreign/helper.hpp."""
+
+from collections.abc import Iterator
+from concurrent.futures import Future, wait
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+# Item::Kind.
+OBJECT, MATCH, FILE, IMAGE, ARRAY, SKIPPED, FAILED, REFUSED = range(8)
+
+# (kind, path, content), where the content is a reason, an Object or a buffer. Then may follow the start of
+# the path that was named or, for an array, its type, shape and axes.
+Item: TypeAlias = tuple[Any, ...]
+# A batch may be empty, which gives the library a chance to stop.
+Batches: TypeAlias = Iterator[list[Item]]
+
+Value = TypeVar("Value")
+
+
+class Object(NamedTuple):
+    key: str
+    size: int
+    version: str = ""
+    block_bytes: int = 0
+    sidecars: tuple[tuple[str, Any], ...] = ()
+
+
+def waiting_for(future: Future[Value]) -> Batches:
+    while not future.done() and not wait([future], timeout=0.05).done:
+        yield []
+
+
+def missing_extra(error: ImportError, purpose: str, extra: str) -> ModuleNotFoundError:
+    advice = f"pip install 'histo-images[{extra}]'"
+    return ModuleNotFoundError(f"{purpose} needs {error.name}: {advice}", name=error.name)

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace histo {
+
+// Which images of a dataset are counted, and how they are found in its containers.
+struct InputOptions {
+  std::vector<std::string> include;
+  std::vector<std::string> exclude;
+  bool nested = false;
+  std::string axes;    // of arrays; empty if their shapes are to tell
+  std::string column;  // of Parquet files; empty if there is only one to choose
+  std::string root;    // of a file list's relative lines
+};
+
+}  // namespace histo

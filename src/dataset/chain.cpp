@@ -1,0 +1,43 @@
+#include "dataset/chain.hpp"
+
+namespace histo {
+
+std::optional<Input> Chain::next() {
+  while (!pieces_.empty() || open_next()) {
+    while (pieces_.size() < pieces_.front().at_once && pieces_.back().at_once > 0 && open_next()) {
+    }
+    Piece& piece = pieces_.front();
+    std::optional<Input> entry = piece.lister ? piece.lister->next() : std::move(piece.entry);
+    if (!piece.lister || !entry) {
+      pieces_.pop_front();
+      ++pieces_finished_;
+    }
+    if (!entry) continue;
+    ++given_;
+    return entry;
+  }
+  return std::nullopt;
+}
+
+uint64_t Chain::entries_to_come() const {
+  uint64_t known = 0;
+  uint64_t unknown = pieces_to_come();
+  uint64_t measured = pieces_finished_;
+  for (const Piece& piece : pieces_) {
+    const uint64_t entries =
+        piece.lister ? piece.lister->entries_to_come() : uint64_t{piece.entry.has_value()};
+    const bool is_known = entries > 0 || !piece.lister || &piece == &pieces_.front();
+    known += entries;
+    ++(is_known ? measured : unknown);
+  }
+  const double in_each = measured > 0 ? 1.0 * (given_ + known) / measured : 1;
+  return known + static_cast<uint64_t>(in_each * unknown);
+}
+
+bool Chain::open_next() {
+  std::optional<Piece> piece = next_piece();
+  if (piece) pieces_.push_back(std::move(*piece));
+  return piece.has_value();
+}
+
+}  // namespace histo
