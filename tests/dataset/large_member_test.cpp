@@ -32,7 +32,7 @@ TEST_F(LargeMember, IsUnpackedOnlyIfItMayBeAnImage) {
   const Files files{{"video", large("V", 9 * kMiB)}, {"unnamed", image}, {"a.png", image}};
   for (const char* name : {"x.zip", "x.tar.zst"}) {
     const auto entries = entries_of(spec_for(write(name, packed(name, files))));
-    EXPECT_LE(entries.at(0).held_bytes(), kMiB);
+    EXPECT_LE(entries.at(0).member->held_bytes(), kMiB);
     EXPECT_FALSE(open_input(entries.at(0)).bytes->in_memory());
     EXPECT_TRUE(text_of(open_input(entries.at(1)).bytes) == image);
     EXPECT_TRUE(text_of(open_input(entries.at(2)).bytes) == image);

@@ -60,7 +60,7 @@ TEST_F(Listing, OfAZipHoldsNoBytesAndOutlivesItsLister) {
   const std::vector<Input> entries = entries_of({paths});
   ASSERT_EQ(entries.size(), paths.size());
   for (const Input& entry : entries) {
-    EXPECT_EQ(entry.held_bytes(), 0);
+    EXPECT_EQ(entry.member->held_bytes(), 0);
     EXPECT_EQ(text_of(open_input(entry).bytes), "image");
   }
   write("x.zip", packed("x.zip", {{"a", "changed"}}));

@@ -90,7 +90,7 @@ def test_a_channel_without_samples_has_null_statistics(histo, tmp_path):
     ],
 )
 def test_wrong_usage_exits_2(histo, save, flag):
-    done = histo.run(save("a.png"), flag, code=2)
+    done = histo.run(save("a.png"), flag, code=2, input="")
     assert done.stdout == ""
     assert done.stderr.startswith("histo: ")
 

@@ -171,7 +171,7 @@ def test_a_sidecar_on_stdin_applies_or_ends_the_run(histo, large, save):
 def test_other_things_on_stdin_are_named(histo, shards):
     assert "--files-from -" in piped(histo, b"a.png\n" * 200, code=2).stderr
     assert "only a tar" in piped(histo, zip_of(shards), code=1).stderr
-    assert "empty" in piped(histo, b"", code=1).stderr
+    assert "empty" in piped(histo, b"", code=2).stderr
     assert "only once" in histo.run("-", "--files-from=-", input="", code=2).stderr
 
 

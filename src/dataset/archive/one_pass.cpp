@@ -191,7 +191,7 @@ void read_tar_from_stdin(const ArchiveInOrder& archive, const MemberOutlet& outl
   const std::string no_tar = "stdin holds no tar archive; to read paths from it, use --files-from -";
   if (::isatty(STDIN_FILENO) != 0) throw UsageError(no_tar);
   const PipeSource pipe(STDIN_FILENO, [&] { archive.listing->stop_if_unwanted(); });
-  if (pipe.size() == 0) throw Error("stdin is empty");
+  if (pipe.size() == 0) throw UsageError("stdin is empty, and - stands for a tar there");
   const Signature signature = signature_of(pipe);
   if (signature == Signature::zip || signature == Signature::npy || signature == Signature::parquet) {
     throw Error("only a tar is read from stdin: save this to a file, and name that");
