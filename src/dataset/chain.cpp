@@ -3,7 +3,17 @@
 namespace histo {
 
 std::optional<Input> Chain::next() {
-  while (!pieces_.empty() || open_next()) {
+  while (true) {
+    if (pieces_.empty()) {
+      std::optional<Piece> only = next_piece();
+      if (!only) return std::nullopt;
+      if (only->entry) {  // most are, and need not wait in line
+        ++pieces_finished_;
+        ++given_;
+        return std::move(only->entry);
+      }
+      pieces_.push_back(std::move(*only));
+    }
     while (pieces_.size() < pieces_.front().at_once && pieces_.back().at_once > 0 && open_next()) {
     }
     Piece& piece = pieces_.front();
@@ -16,7 +26,6 @@ std::optional<Input> Chain::next() {
     ++given_;
     return entry;
   }
-  return std::nullopt;
 }
 
 uint64_t Chain::entries_to_come() const {
