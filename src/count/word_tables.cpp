@@ -20,8 +20,9 @@ template <typename Visit>
 void for_each_bin(Bytes pixels, PixelFormat format, size_t channel, Visit visit) {
   const uint32_t sign = format.type == SampleType::i16 ? 0x8000 : 0;
   const size_t step = format.pixel_bytes();
+  const size_t end = pixels.size();
 #pragma GCC unroll 4
-  for (size_t at = channel * sizeof(uint16_t); at < pixels.size(); at += step) {
+  for (size_t at = channel * sizeof(uint16_t); at < end; at += step) {
     uint16_t sample = 0;
     std::memcpy(&sample, &pixels[at], sizeof sample);
     visit(sample ^ sign);
