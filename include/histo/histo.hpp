@@ -58,7 +58,7 @@ class HISTO_API Counts {
     double max = 0;
     double mean = 0;
     double std = 0;
-    std::vector<uint64_t> histogram;  // empty for wide and float samples, unless a range was set
+    std::vector<uint64_t> histogram;  // empty for wide, float and rgb-index samples, unless bins were set
   };
 
   uint64_t counted() const;
@@ -96,7 +96,8 @@ HISTO_API Counts scan_bytes(const std::vector<FileBytes>& files, const Options& 
 // Calls `next` on one other thread, up to 64 MiB ahead of the counting, until it gives nothing or throws.
 HISTO_API Counts scan_bytes(std::function<std::optional<FileBytes>()> next, const Options& options = {});
 
-// Reads what the option "output" saved. Of the options, only stop_when applies.
+// Reads what the option "output" saved. Of the options, it takes stop_when, "by", "group-by",
+// "percentiles" and "image-averages".
 HISTO_API Counts load(const std::string& store, const Options& options = {});
 
 // Images in host memory, in the host's byte order.

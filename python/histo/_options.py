@@ -15,7 +15,16 @@ Setting: TypeAlias = tuple[str, bytes | list[float]]
 KINDS = {name.replace("-", "_"): kind for name, kind in _native.option_kinds().items()}
 
 
-class WorkOptions(TypedDict, total=False):
+class SummaryOptions(TypedDict, total=False):
+    """What a result tells beside the usual."""
+
+    by: Literal["folder", "class"] | None
+    group_by: str | None
+    percentiles: float | str | Iterable[float] | None
+    image_averages: bool | None
+
+
+class WorkOptions(SummaryOptions, total=False):
     """The options that every part of a dataset is counted with."""
 
     include: str | Iterable[str] | None
@@ -25,10 +34,15 @@ class WorkOptions(TypedDict, total=False):
     column: str | None
     files_from: Path | None
     root: Path | None
-    color: Literal["native", "rgb", "gray", "index"] | None
+    color: Literal["native", "rgb", "gray", "index", "rgb-index"] | None
     ignore: float | Iterable[float] | None
     keep_nodata: bool | None
     mask_alpha: bool | None
+    resize: int | str | tuple[int, int] | None
+    crop: int | str | tuple[int, int] | None
+    filter: Literal["bilinear", "bicubic", "lanczos", "nearest"] | None
+    mask: Path | None
+    mask_name: str | None
     bins: int | None
     range: tuple[float, float] | None
     mode: Literal["serial", "bulk", "streams", "multi-stream"] | None
@@ -47,7 +61,7 @@ class ScanOptions(WorkOptions, total=False):
     output: Path | None
 
 
-_PAIR_SEPARATORS = {"range": b":", "share": b"/"}
+_PAIR_SEPARATORS = {"range": b":", "share": b"/", "sides": b"x"}
 _EXACT_IN_A_FLOAT = 2**53
 
 
@@ -62,7 +76,7 @@ def _as_text(value: object) -> bytes:
 def _goes_as_number(kind: str, value: object) -> bool:
     if kind == "flag":
         return isinstance(value, bool)
-    if kind in ("text", "texts") or isinstance(value, bool) or not isinstance(value, numbers.Real):
+    if kind in ("text", "texts", "sides") or isinstance(value, bool) or not isinstance(value, numbers.Real):
         return False
     if isinstance(value, numbers.Integral):
         return abs(int(value)) <= _EXACT_IN_A_FLOAT

@@ -33,12 +33,14 @@ class Group:
     max: NDArray[np.float64]
     mean: NDArray[np.float64]
     std: NDArray[np.float64]
-    percentiles: dict[int, NDArray[np.float64]] = field(repr=False)
+    percentiles: dict[float, NDArray[np.float64]] = field(repr=False)
     histogram: NDArray[np.int64] | None = field(repr=False)  # wide and float samples need a range for it
     edges: NDArray[np.float64] | None = field(repr=False)  # this and the next two come with bins or a range
     below: NDArray[np.int64] | None = field(repr=False)
     above: NDArray[np.int64] | None = field(repr=False)
     classes: list[dict[str, Any]] | None = field(repr=False)  # of masks: id, pixels, images and weight
+    mean_of_means: NDArray[np.float64] | None = field(default=None, repr=False)  # with image_averages
+    mean_of_stds: NDArray[np.float64] | None = field(default=None, repr=False)
 
 
 def _group_of(group: dict[str, Any]) -> Group:
@@ -53,14 +55,19 @@ def _group_of(group: dict[str, Any]) -> Group:
         images=group["images"],
         channels=tuple(channel["name"] for channel in channels),
         percentiles={
-            int(rank): np.array([values.get(rank) for values in percentiles], np.float64)
+            json.loads(rank): np.array([values.get(rank) for values in percentiles], np.float64)
             for rank in max(percentiles, key=len)
         },
         edges=np.array(channels[0]["edges"], np.float64) if "edges" in channels[0] else None,
         classes=group.get("classes"),
         **{name: column(name, np.int64) for name in ("count", "ignored", "histogram", "below", "above")},
         **{name: column(name, np.float64) for name in ("min", "max", "mean", "std")},
+        **{name: column(name, np.float64) for name in ("mean_of_means", "mean_of_stds")},
     )
+
+
+def _groups_of(part: dict[str, Any]) -> dict[str, Group]:
+    return {group["format"]: _group_of(group) for group in part["groups"]}
 
 
 class Result:
@@ -94,7 +101,22 @@ class Result:
     @cached_property
     def groups(self) -> dict[str, Group]:
         """By format, the one with the most images first."""
-        return {group["format"]: _group_of(group) for group in self.to_dict()["groups"]}
+        return _groups_of(self.to_dict())
+
+    @cached_property
+    def by_class(self) -> dict[int, dict[str, Group]]:
+        """The groups of the pixels under each label of the masks."""
+        return self._parts("by_class", "id", 'by="class"')
+
+    @cached_property
+    def grouped(self) -> dict[str, dict[str, Group]]:
+        """The groups of the files in whose paths `group_by` captures each name."""
+        return self._parts("grouped", "name", "group_by=")
+
+    @cached_property
+    def folders(self) -> dict[str, dict[str, Group]]:
+        """The groups of each top-level folder."""
+        return self._parts("folders", "folder", 'by="folder"')
 
     @property
     def histogram(self) -> NDArray[np.int64] | None:
@@ -140,6 +162,11 @@ class Result:
 
     def _repr_svg_(self) -> str | None:
         return self._counts.chart() or None
+
+    def _parts(self, member: str, key: str, option: str) -> dict[Any, dict[str, Group]]:
+        if (parts := self.to_dict().get(member)) is None:
+            raise ValueError(f"the result was not broken down so: pass {option}")
+        return {part[key]: _groups_of(part) for part in parts}
 
     def _only_group(self) -> Group:
         if not self.groups:

@@ -9,7 +9,15 @@ from histo import _native
 from histo._arrays import ArrayHelper
 from histo._feeds import batches_of_files
 from histo._helper import Helper
-from histo._options import Path, ScanOptions, existing_paths, native_options, settings_of, wants_rows
+from histo._options import (
+    Path,
+    ScanOptions,
+    SummaryOptions,
+    existing_paths,
+    native_options,
+    settings_of,
+    wants_rows,
+)
 from histo._progress import Report, reporting
 from histo._result import Result
 
@@ -77,9 +85,10 @@ def scan_arrays(
     return with_warnings(Result(counts, [rows] if per_image else None))
 
 
-def load(store: Path, *, per_image: bool = True) -> Result:
+def load(store: Path, *, per_image: bool = True, **options: Unpack[SummaryOptions]) -> Result:
     """Reads what `output=` or the program's `-o` saved. `per_image=False` spares the memory of the rows."""
-    counts, rows = _native.load(existing_paths([store])[0], wants_rows(per_image))
+    chosen = native_options(settings_of(options, SummaryOptions.__annotations__))
+    counts, rows = _native.load(existing_paths([store])[0], chosen, wants_rows(per_image))
     for note in counts.notes():
         warnings.warn(note, RuntimeWarning, stacklevel=2)
     return with_warnings(Result(counts, [rows] if per_image else None))

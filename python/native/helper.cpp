@@ -47,7 +47,7 @@ foreign::Object object_from(nb::handle fields) {
   foreign::Object object{encoded(fields[0]), nb::cast<uint64_t>(fields[1]), encoded(fields[2]),
                          nb::cast<uint64_t>(fields[3])};
   for (const nb::handle sidecar : fields[4])
-    object.sidecars.emplace_back(encoded(sidecar[0]), object_from(sidecar[1]));
+    object.sidecars.push_back({encoded(sidecar[0]), object_from(sidecar[1])});
   return object;
 }
 

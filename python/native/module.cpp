@@ -183,8 +183,8 @@ void define_functions(nb::module_& module) {
   module.def("scan_part", [](const nb::bytes& part, const Options& options, bool rows) {
     return counts_and_rows(detail::scan_part, string_of(part), options, rows, nb::none());
   });
-  module.def("load", [](const nb::bytes& store, bool rows) {
-    return counts_and_rows(detail::load_store, string_of(store), {}, rows, nb::none());
+  module.def("load", [](const nb::bytes& store, const Options& options, bool rows) {
+    return counts_and_rows(detail::load_store, string_of(store), options, rows, nb::none());
   });
   module.def("split", [](Paths paths, unsigned workers, const Options& options) {
     const auto split = [&, strings = strings_of(paths)](const Options& watched) {
@@ -197,7 +197,7 @@ void define_functions(nb::module_& module) {
     return parts;
   });
   module.def("option_kinds", [] {
-    const nb::dict kinds;
+    nb::dict kinds;
     for (const auto& [name, kind] : detail::option_kinds()) kinds[name.c_str()] = kind;
     return kinds;
   });

@@ -91,8 +91,7 @@ class Auditor : public RecordSink {
   // A mask's values are labels, not light: it is blank if it has one class, and nothing else applies.
   std::optional<Tone> tone_of(const FileRecord& record) const {
     if (is_too_narrow(record.image.format)) return spread_alone(record);
-    if (record.image.format.model != ColorModel::index)
-      return meters_.at(record.image.format).measure(record.channels);
+    if (!record.image.format.is_labels()) return meters_.at(record.image.format).measure(record.channels);
     return record.channels.front().histogram.size() > 1 ? std::optional(Tone{}) : std::nullopt;
   }
 
@@ -121,7 +120,7 @@ class Auditor : public RecordSink {
 
   void judge_tone(const ImageFacts& image, const std::optional<Tone>& tone) {
     if (!tone) return judge(Rule::blank, image, 0);
-    if (image.format.model == ColorModel::index) return;
+    if (image.format.is_labels()) return;
     judge(Rule::blank, image, tone->spread);
     if (is_too_narrow(image.format)) return;
     judge(Rule::dark, image, tone->highlights);

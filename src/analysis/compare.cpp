@@ -1,5 +1,7 @@
 #include "analysis/compare.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -39,11 +41,12 @@ void set_distances(Difference& difference, const Distribution& a, const Distribu
   difference.jensen_shannon = bins > 0 ? jensen_shannon(a, b, bins) : jensen_shannon(a, b);
 }
 
-ChannelComparison compare_channel(const Survey& a, const Survey& b, PixelFormat format, uint32_t number,
+ChannelComparison compare_channel(const Group& a, const Group& b, uint32_t number,
                                   const std::optional<ValueRange>& range) {
+  const PixelFormat format = a.format;
   ChannelComparison channel{format.channel_name(number)};
-  const ChannelCounts& counts_a = group_of(a.result, format)->channels[number];
-  const ChannelCounts& counts_b = group_of(b.result, format)->channels[number];
+  const ChannelCounts& counts_a = a.channels[number];
+  const ChannelCounts& counts_b = b.channels[number];
   const Statistics of_a = statistics_of(format, counts_a);
   const Statistics of_b = statistics_of(format, counts_b);
   channel.is_empty_on_one_side = (of_a.count == 0) != (of_b.count == 0);
@@ -67,16 +70,55 @@ ChannelComparison compare_channel(const Survey& a, const Survey& b, PixelFormat 
     channel.pooled->wasserstein =
         std::max(channel.pooled->wasserstein, std::abs(of_b.mean - of_a.mean) / channel.range);
   }
+  return channel;
+}
 
-  const std::vector<double>& means_a = a.values.at(format).means[number];
-  const std::vector<double>& means_b = b.values.at(format).means[number];
+void compare_means(ChannelComparison& channel, const std::vector<double>& means_a,
+                   const std::vector<double>& means_b) {
+  if (!channel.pooled) return;
   const Moments spread_a = moments_of(means_a);
   const Moments spread_b = moments_of(means_b);
   channel.image_means = {static_cast<double>(spread_a.mean), static_cast<double>(spread_b.mean),
                          std_of(spread_a), std_of(spread_b)};
   set_distances(*channel.image_means, distribution_of(means_a), distribution_of(means_b), channel.range,
                 kBinsForImageMeans);
-  return channel;
+}
+
+std::vector<GroupComparison> compare_groups(std::span<const Group> a, std::span<const Group> b,
+                                            const std::optional<ValueRange>& range) {
+  std::vector<GroupComparison> groups;
+  for (const Group& in_a : a) {
+    const auto in_b = std::ranges::find(b, in_a.format, &Group::format);
+    GroupComparison& group = groups.emplace_back(GroupComparison{in_a.format, in_a.images});
+    if (in_b == b.end()) continue;
+    group.images_b = in_b->images;
+    for (uint32_t number = 0; number < group.format.channels; ++number) {
+      group.channels.push_back(compare_channel(in_a, *in_b, number, range));
+    }
+  }
+  for (const Group& in_b : b) {
+    if (std::ranges::find(a, in_b.format, &Group::format) == a.end())
+      groups.push_back({in_b.format, 0, in_b.images});
+  }
+  return groups;
+}
+
+template <typename Part, typename Key>
+std::vector<PartComparison> compare_parts(const std::vector<Part>& a, const std::vector<Part>& b,
+                                          Key Part::*key, const std::optional<ValueRange>& range) {
+  std::map<Key, std::array<std::span<const Group>, 2>> sides;
+  for (const Part& part : a) sides[part.*key][0] = part.groups;
+  for (const Part& part : b) sides[part.*key][1] = part.groups;
+  std::vector<PartComparison> parts;
+  parts.reserve(sides.size());
+  for (const auto& [name, groups] : sides)
+    parts.push_back({fmt::to_string(name), compare_groups(groups[0], groups[1], range)});
+  return parts;
+}
+
+std::vector<NamedResult> own_names(std::vector<NamedResult> folders) {
+  for (NamedResult& folder : folders) folder.name.erase(0, folder.name.rfind('/') + 1);
+  return folders;
 }
 
 std::optional<ValueRange> range_counted_with(const CountOptions& a, const CountOptions& b) {
@@ -135,19 +177,17 @@ std::optional<double> Comparison::largest_distance() const {
 
 Comparison compare(const Survey& a, const Survey& b, std::optional<ValueRange> range) {
   if (!range) range = range_counted_with(a.result.options, b.result.options);
-  Comparison comparison{&a, &b};
-  for (const Group& in_a : a.result.groups) {
-    const Group* in_b = group_of(b.result, in_a.format);
-    GroupComparison group{in_a.format, in_a.images, in_b != nullptr ? in_b->images : 0};
-    for (uint32_t number = 0; in_b != nullptr && number < group.format.channels; ++number) {
-      group.channels.push_back(compare_channel(a, b, group.format, number, range));
+  Comparison comparison{&a, &b, compare_groups(a.result.groups, b.result.groups, range)};
+  for (GroupComparison& group : comparison.groups) {
+    for (size_t c = 0; c < group.channels.size(); ++c) {
+      compare_means(group.channels[c], a.values.at(group.format).means[c],
+                    b.values.at(group.format).means[c]);
     }
-    comparison.groups.push_back(std::move(group));
   }
-  for (const Group& in_b : b.result.groups) {
-    if (group_of(a.result, in_b.format) == nullptr)
-      comparison.groups.push_back({in_b.format, 0, in_b.images});
-  }
+  comparison.folders =
+      compare_parts(own_names(a.result.folders), own_names(b.result.folders), &NamedResult::name, range);
+  comparison.grouped = compare_parts(a.result.grouped, b.result.grouped, &NamedResult::name, range);
+  comparison.by_class = compare_parts(a.result.by_class, b.result.by_class, &ClassResult::id, range);
   find_shared_images(comparison);
   return comparison;
 }

@@ -37,6 +37,12 @@ struct GroupComparison {
   std::vector<ChannelComparison> channels;  // none if the format is on one side only
 };
 
+// One folder, named group or class of both sides. Only its samples are compared, not its images' means.
+struct PartComparison {
+  std::string name;
+  std::vector<GroupComparison> groups;
+};
+
 // An image of B, and the first image of A that matches it.
 struct SharedImage {
   const ImageFacts* a = nullptr;
@@ -50,6 +56,9 @@ struct Comparison {
   std::vector<GroupComparison> groups;
   std::vector<SharedImage> identical;
   std::vector<SharedImage> equal_histograms;  // but other bytes
+  std::vector<PartComparison> folders;        // by their own names, without the sides'
+  std::vector<PartComparison> grouped;
+  std::vector<PartComparison> by_class;
 
   // The largest pooled Wasserstein distance; unset if no format is on both sides.
   std::optional<double> largest_distance() const;

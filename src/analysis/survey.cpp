@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/breakdowns.hpp"
 #include "store/replay.hpp"
 
 namespace histo {
@@ -101,17 +102,17 @@ class SurveySink : public RecordSink {
 
 }  // namespace
 
-Survey survey_of(Store& store, const std::atomic<bool>* cancel) {
+Survey survey_of(Store& store, const SummaryOptions& options, const std::atomic<bool>* cancel) {
   Survey survey{store.name(), store.settings().directory};
   SurveySink sink(survey);
-  survey.result = replay(store, std::array<RecordSink*, 1>{&sink}, cancel);
+  Breakdowns breakdowns(store.settings().options, options);
+  survey.result = replay(store, std::array<RecordSink*, 2>{&sink, &breakdowns}, cancel);
+  breakdowns.add_to(survey.result);
   sort_notes(survey.result);
   return survey;
 }
 
-uint32_t color_channels(PixelFormat format) {
-  return format.channels - (format.model == ColorModel::graya || format.model == ColorModel::rgba ? 1 : 0);
-}
+uint32_t color_channels(PixelFormat format) { return format.channels - (format.has_alpha() ? 1 : 0); }
 
 const Group* group_of(const Result& result, PixelFormat format) {
   const auto group = std::ranges::find(result.groups, format, &Group::format);

@@ -40,7 +40,7 @@ struct Survey {
   std::map<PixelFormat, PerImageValues> values;
 };
 
-Survey survey_of(Store& store, const std::atomic<bool>* cancel);
+Survey survey_of(Store& store, const SummaryOptions& options, const std::atomic<bool>* cancel);
 
 // The first channels of a pixel: all but alpha.
 uint32_t color_channels(PixelFormat format);

@@ -3,7 +3,6 @@
 #include "api/state.hpp"
 #include "core/even_bins.hpp"
 #include "core/option_text.hpp"
-#include "core/totals.hpp"
 #include "render/chart/histogram.hpp"
 #include "render/result_json.hpp"
 #include "render/result_table.hpp"
@@ -27,7 +26,7 @@ std::vector<Counts::File> files_of(const std::vector<FileNote>& notes) {
 std::vector<uint64_t> histogram_of(PixelFormat format, const ChannelCounts& channel,
                                    const CountOptions& options) {
   if (const auto bins = EvenBins::requested(format, options)) return rebin(format, channel, *bins).counts;
-  return format.is_wide() ? std::vector<uint64_t>() : to_dense(channel.histogram, format.bins());
+  return format.is_dense() ? to_dense(channel.histogram, format.bins()) : std::vector<uint64_t>();
 }
 
 void add_run(RunSummary& run, const RunSummary& other) {
@@ -83,10 +82,13 @@ Counts Counts::operator+(const Counts& other) const {
     throw std::invalid_argument("results with different counting options cannot be added: " +
                                 typed_flags(result.options) + " and " + typed_flags(more.options));
   }
-  Totals totals;
-  for (const Group& group : result.groups) totals.add_group(group);
-  for (const Group& group : more.groups) totals.add_group(group);
-  result.groups = totals.groups();
+  result.summary.percentiles.insert(more.summary.percentiles.begin(), more.summary.percentiles.end());
+  SummaryOptions others = more.summary;
+  others.percentiles = result.summary.percentiles;
+  if (result.summary != others) {
+    throw std::invalid_argument("results cannot be added if they differ in by, group_by or image_averages");
+  }
+  add_groups(result, more);
   result.counted += more.counted;
   result.skipped += more.skipped;
   result.skipped_kinds.add(more.skipped_kinds);

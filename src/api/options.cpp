@@ -10,9 +10,9 @@ template <typename Value>
 Options& set_in(Options& options, const std::string& name, const Value& value) {
   return OptionsState::change(options, [&](CountJob& job) {
     InputSpec& inputs = job.scan.inputs;
-    const OptionTargets targets{&job.scan.counting,  &job.scan.run, &inputs.shard.index,
-                                &inputs.shard.count, &job.store,    &inputs.files_from,
-                                &inputs.choice};
+    const OptionTargets targets{&job.scan.counting,  &job.scan.run,     &inputs.shard.index,
+                                &inputs.shard.count, &job.store,        &inputs.files_from,
+                                &inputs.choice,      &job.views.summary};
     detail::with_standard_errors([&] { set_option(targets, name, value); });
   });
 }
@@ -23,6 +23,8 @@ std::string_view name_of(OptionKind kind) {
       return "flag";
     case OptionKind::texts:
       return "texts";
+    case OptionKind::sides:
+      return "sides";
     case OptionKind::whole:
       return "whole";
     case OptionKind::size:

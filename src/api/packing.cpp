@@ -14,7 +14,7 @@ namespace {
 
 // Pickles keep these bytes, so a change of the members below needs a new number, and the old ones stay
 // readable.
-constexpr uint32_t kVersion = 2;
+constexpr uint32_t kVersion = 3;
 
 [[noreturn]] void refuse() {
   throw Error("the packed data is damaged, or comes from another version of histo");
@@ -100,6 +100,7 @@ class Codec {
     if (object) it.object = std::make_shared<const foreign::Object>(std::move(*object));
   }
 
+  void transfer(foreign::Sidecar& it) { (*this)(it.suffix, it.object); }
   void transfer(foreign::Object& it) { (*this)(it.key, it.size, it.version, it.sidecars); }
   void transfer(FileNote& note) { (*this)(note.path, note.reason); }
   void transfer(ValueRange& range) { (*this)(range.low, range.high); }
@@ -109,6 +110,17 @@ class Codec {
   void transfer(Result& it) {
     (*this)(it.options, it.counted, it.skipped, it.failed, it.warnings, it.groups, it.run);
     if (version_ >= 2) (*this)(it.skipped_kinds.extensions, it.skipped_kinds.holders, it.run.why_no_gpu);
+    if (version_ >= 3) (*this)(it.summary, it.folders, it.grouped, it.by_class);
+  }
+
+  void transfer(NamedResult& it) { (*this)(it.name, it.counted, it.failed, it.skipped, it.groups); }
+  void transfer(ClassResult& it) { (*this)(it.id, it.groups); }
+  void transfer(ImageAverages& it) { (*this)(it.images, it.sum_of_means, it.sum_of_stds); }
+
+  void transfer(SummaryOptions& it) {
+    std::vector<Rank> ranks(it.percentiles.begin(), it.percentiles.end());
+    (*this)(ranks, it.by_folder, it.group_by, it.image_averages);
+    it.percentiles = {ranks.begin(), ranks.end()};
   }
 
   void transfer(CountOptions& it) {
@@ -126,6 +138,7 @@ class Codec {
     std::string name = group.format.name();
     std::string counts = pack_counts(group.format, group.channels);
     (*this)(name, group.images, counts, group.classes);
+    if (version_ >= 3) (*this)(group.averages);
     if (!is_reading_) return;
     const auto format = PixelFormat::parse(name);
     auto channels = format ? unpack_counts(*format, counts) : std::nullopt;

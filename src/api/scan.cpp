@@ -117,7 +117,8 @@ std::vector<Part> split(const std::vector<std::string>& paths, unsigned workers,
   request.inputs.paths = paths;
   request.inputs.has_image_name = has_image_name;
   const auto lister = with_standard_errors([&] {
-    checked(request.counting);
+    const Breakdowns refuses_a_bad_pattern(checked(request.counting),
+                                           OptionsState::of(options).views.summary);
     return list_unopened(request.inputs, request.cancel);
   });
   std::vector<Part> parts;
@@ -169,8 +170,14 @@ Counts load_store(const std::string& store, const Options& options, Rows* rows) 
   std::vector<std::string> notes;
   const auto saved = open_saved(store, notes);
   RowSink sink(rows);
-  Result result = replay(*saved, sink.if_wanted(), OptionsState::of(options).scan.cancel);
-  CountsState state{OpenViews({}, saved->settings().options).finish(std::move(result)).result};
+  const CountJob& job = OptionsState::of(options);
+  const auto views = with_standard_errors([&] {
+    return std::make_unique<OpenViews>(Views{.summary = job.views.summary, .wanted = job.scan.counting},
+                                       saved->settings().options);
+  });
+  std::vector<RecordSink*> sinks = views->sinks();
+  if (rows != nullptr) sinks.push_back(&sink);
+  CountsState state{views->finish(replay(*saved, sinks, job.scan.cancel)).result};
   for (const std::string& note : notes) state.store_notes.push_back({store, note});
   return std::move(state).publish();
 }

@@ -28,7 +28,7 @@ constexpr size_t kRowsARule = 10;
 void add_scan_options(CommandLine& line, ScanRequest& request) {
   line.section("Which images are counted");
   add_choice_options(line, request.inputs);
-  add_sample_options(line, request.counting);
+  add_sample_options(line, request.counting, request.inputs.choice);
   add_run_options(line, request.run);
 }
 
@@ -89,9 +89,10 @@ void add_audit_options(CommandLine& line, AuditOptions& options) {
               [&](Text text) { options.scale = parse_rising(text, "black must be below white"); });
 }
 
-std::vector<Dataset> open_with_progress(std::span<const std::string> paths, ScanRequest& request) {
+std::vector<Dataset> open_with_progress(std::span<const std::string> paths, ScanRequest& request,
+                                        const SummaryOptions& summary) {
   const ProgressBar progress(request);
-  return open_datasets(paths, request);
+  return open_datasets(paths, request, summary);
 }
 
 // Says the datasets' notes, and gives the exit code that they call for.
@@ -139,7 +140,7 @@ void say_what_the_limit_misses(const Comparison& comparison) {
     if (group.channels.empty()) {
       say(fmt::format("--fail-above does not cover {} in {}, which is on one side only",
                       count_of(group.images_a + group.images_b, "image"), format));
-    } else if (group.format.model == ColorModel::index) {
+    } else if (group.format.is_labels()) {
       say("--fail-above takes class numbers for magnitudes; judge masks by the Jensen-Shannon distance");
     } else if (used > 0 && used < kLeastShareUsed * range) {
       say(fmt::format("{} spans only {} of the {} that its distances are shares of; --range sets that",
@@ -184,11 +185,13 @@ int compare_command(Arguments arguments) {
               [&](Text text) { limit = parse_distance_limit(text); });
   line.option("--range", "LO:HI", "What that distance is a share of, such as 0:4095 for 12-bit data",
               [&](Text text) { range = parse_rising(text, "LO must be below HI"); });
+  SummaryOptions summary;
+  add_options(line, OptionTopic::summary, {.counting = &request.counting, .summary = &summary});
   add_scan_options(line, request);
   const std::vector<std::string> paths = line.parse(arguments);
   if (paths.size() != 2) throw UsageError("name two stores, folders or archives");
 
-  const std::vector<Dataset> sides = open_with_progress(paths, request);
+  const std::vector<Dataset> sides = open_with_progress(paths, request, summary);
   const int exit_code = account_for(sides);
   for (const Dataset& side : sides) {
     say_notes("failed", side.survey.result.failed);
@@ -231,7 +234,7 @@ int audit_command(Arguments arguments) {
   if (paths.size() != 1) throw UsageError("name one store, folder or archive");
   if (as_json && (as_paths || with_nulls)) throw UsageError("choose either --json or bare paths");
 
-  const std::vector<Dataset> datasets = open_with_progress(paths, request);
+  const std::vector<Dataset> datasets = open_with_progress(paths, request, {});
   const int exit_code = account_for(datasets);
   const Audit found = audit(*datasets[0].store, datasets[0].survey, options, request.cancel);
   for (const auto& [format, scale] : found.scales) {
@@ -261,13 +264,15 @@ int report_command(Arguments arguments) {
                    "  histo report run.db -o report.html\n"
                    "  histo report train/ val/ -o report.html");
   line.option("-o,--output", "FILE.html", "The page to write", [&](Text text) { output = text; });
+  SummaryOptions summary;
+  add_options(line, OptionTopic::summary, {.counting = &request.counting, .summary = &summary});
   add_audit_options(line, options);
   add_scan_options(line, request);
   const std::vector<std::string> paths = line.parse(arguments);
   if (output.empty()) throw UsageError("name the page to write with -o");
 
   ProgressBar progress(request);
-  const std::vector<Dataset> datasets = make_report(paths, output, request, options);
+  const std::vector<Dataset> datasets = make_report(paths, output, request, summary, options);
   progress.wipe();
   const int exit_code = account_for(datasets);
   say(fmt::format("wrote {}{}", output,

@@ -46,11 +46,11 @@ CountArguments parse(Arguments arguments) {
   add_choice_options(line, inputs);
   line.section("Output");
   add_options(line, OptionTopic::output, {.store = &parsed.job.store});
-  add_view_options(line, parsed.job.views, parsed.as_json);
+  add_view_options(line, parsed.job.views, parsed.job.scan.counting, parsed.as_json);
   line.flag("--profile", "Print where the time went, on stderr", parsed.profile);
   line.option("--trace", "FILE.json", "Write a timeline for Perfetto",
               [&](Text text) { parsed.job.trace = text; });
-  add_count_options(line, parsed.job.scan.counting);
+  add_count_options(line, parsed.job.scan.counting, inputs.choice);
   add_run_options(line, parsed.job.scan.run);
   inputs.paths = line.parse(arguments);
   if (inputs.paths.empty() && !inputs.files_from) throw UsageError("name an image, a folder or an archive");

@@ -2,7 +2,6 @@
 
 #include "cli/cli.hpp"
 #include "core/option_text.hpp"
-#include "core/option_values.hpp"
 
 namespace histo::cli {
 
@@ -27,13 +26,13 @@ void add_choice_options(CommandLine& line, InputSpec& inputs) {
   add_options(line, OptionTopic::choice, {.choice = &inputs.choice});
 }
 
-void add_sample_options(CommandLine& line, CountOptions& options) {
+void add_sample_options(CommandLine& line, CountOptions& options, InputOptions& choice) {
   line.section("What is counted");
-  add_options(line, OptionTopic::samples, {.counting = &options});
+  add_options(line, OptionTopic::samples, {.counting = &options, .choice = &choice});
 }
 
-void add_count_options(CommandLine& line, CountOptions& options) {
-  add_sample_options(line, options);
+void add_count_options(CommandLine& line, CountOptions& options, InputOptions& choice) {
+  add_sample_options(line, options, choice);
   add_options(line, OptionTopic::bins, {.counting = &options});
 }
 
@@ -44,15 +43,13 @@ void add_run_options(CommandLine& line, RunOptions& run) {
   add_options(line, OptionTopic::limits, {.run = &run});
 }
 
-void add_view_options(CommandLine& line, Views& views, bool& as_json) {
+void add_view_options(CommandLine& line, Views& views, CountOptions& counting, bool& as_json) {
   using Text = const std::string&;
   line.flag("--json", "Print JSON in place of the table", as_json);
   line.option("--per-image", "FILE", "Write a row an image, as .csv or .jsonl",
               [&](Text text) { views.per_image = text; });
   line.option("--plot", "FILE.svg", "Draw the histograms", [&](Text text) { views.plot = text; });
-  line.option("--by", "folder", "Break the result down by top-level folder", [&](Text text) {
-    views.by_folder = parse_choice<bool>(text, {{"folder", true}});
-  });
+  add_options(line, OptionTopic::summary, {.counting = &counting, .summary = &views.summary});
 }
 
 }  // namespace histo::cli

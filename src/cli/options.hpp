@@ -14,11 +14,11 @@ void add_options(CommandLine& line, OptionTopic topic, const OptionTargets& targ
 // Which images are counted. It goes on with the current section.
 void add_choice_options(CommandLine& line, InputSpec& inputs);
 // Which samples are counted.
-void add_sample_options(CommandLine& line, CountOptions& options);
+void add_sample_options(CommandLine& line, CountOptions& options, InputOptions& choice);
 // Those, and the bins.
-void add_count_options(CommandLine& line, CountOptions& options);
+void add_count_options(CommandLine& line, CountOptions& options, InputOptions& choice);
 void add_run_options(CommandLine& line, RunOptions& run);
-// Goes on with the current section.
-void add_view_options(CommandLine& line, Views& views, bool& as_json);
+// Goes on with the current section. --by class is set in `counting`.
+void add_view_options(CommandLine& line, Views& views, CountOptions& counting, bool& as_json);
 
 }  // namespace histo::cli

@@ -13,7 +13,7 @@ int show_command(Arguments arguments) {
                    "Examples:\n"
                    "  histo show run.db --by folder\n"
                    "  histo show run.db --per-image rows.csv --plot histograms.svg");
-  add_view_options(line, views, as_json);
+  add_view_options(line, views, views.wanted, as_json);
   const std::vector<std::string> paths = line.parse(arguments);
   if (paths.size() != 1) throw UsageError("name one store");
   return present(show(paths[0], views, &stop_requested()), as_json);
@@ -27,7 +27,7 @@ int merge_command(Arguments arguments) {
                    "Join stores, taking each file once, and print the result.",
                    "Example:\n  histo merge shard-*.db -o all.db");
   line.option("-o,--output", "FILE", "The store to write", [&](const std::string& text) { output = text; });
-  add_view_options(line, views, as_json);
+  add_view_options(line, views, views.wanted, as_json);
   const std::vector<std::string> paths = line.parse(arguments);
   if (output.empty()) throw UsageError("name the store to write with -o");
   return present(merge(paths, output, views, &stop_requested()), as_json);

@@ -18,8 +18,8 @@ class Codecs {
 
   const DecodeSettings& settings() const { return settings_; }
 
-  // `source` must outlive the decoder. Only decode() may wait for memory that other images hold, and it
-  // holds none once it returns.
+  // `source` and this must outlive the decoder. Only decode() may wait for memory that other images hold, and
+  // it holds none once it returns.
   std::unique_ptr<Decoder> open(const Format& format, const ByteSource& source,
                                 const Sidecars& sidecars) const;
 

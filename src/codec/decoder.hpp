@@ -17,6 +17,10 @@ class Decoder {
 
   virtual const ImageInfo& info() const = 0;
 
+  virtual Size size_of(uint32_t /*page*/) const { return {info().width, info().height}; }
+  // Before any resize or crop.
+  virtual Size stored_size_of(uint32_t page) const { return size_of(page); }
+
   // A huge image may come in parts, which several threads decode at once. The split depends only on the
   // file, and every pixel of every page is in exactly one part.
   virtual size_t parts() const { return 1; }

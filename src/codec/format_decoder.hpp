@@ -29,7 +29,6 @@ class FormatDecoder : public Decoder {
   const StoredPixels& stored() const { return stored_; }
   // What one call of decode() takes.
   Amount memory() const { return memory_; }
-  virtual Size size_of(uint32_t /*page*/) const { return {info_.width, info_.height}; }
   // See Mask.
   virtual Size tile_size() const { return {}; }
   // The file's own marks of invalid samples, beside info().nodata.

@@ -4,16 +4,10 @@
 #include <vector>
 
 #include "codec/limits.hpp"
+#include "core/image_info.hpp"
 #include "count/transform/validity.hpp"
 
 namespace histo {
-
-struct Size {
-  uint32_t width = 0;
-  uint32_t height = 0;
-
-  friend bool operator==(const Size&, const Size&) = default;
-};
 
 // An image that says which places of another are valid. How much of it a reader must hold depends on the
 // size of that other's tiles. Their height is 0 if whole rows come in turn, and their width is 0 unless they

@@ -6,7 +6,16 @@
 
 namespace histo {
 
-enum class ColorMode : uint8_t { native, rgb, gray, index };
+enum class ColorMode : uint8_t { native, rgb, gray, index, rgb_index };
+enum class ResizeFilter : uint8_t { bilinear, bicubic, lanczos, nearest };
+
+// With a height of 0, the width is that of the shorter side.
+struct Sides {
+  uint32_t width = 0;
+  uint32_t height = 0;
+
+  friend bool operator==(const Sides&, const Sides&) = default;
+};
 
 struct ValueRange {
   double low = 0;
@@ -23,6 +32,18 @@ struct CountOptions {
   std::optional<uint32_t> bins;
   std::optional<ValueRange> range;
   bool mask_alpha = false;
+  std::optional<Sides> resize;
+  std::optional<Sides> crop;
+  std::optional<ResizeFilter> filter;
+  // Where the masks lie is a matter of the input.
+  bool has_mask = false;
+  bool by_class = false;
+
+  bool counts_labels() const { return color == ColorMode::index || color == ColorMode::rgb_index; }
+  bool has_view() const { return resize || crop; }
+  ResizeFilter resize_filter() const {
+    return filter.value_or(counts_labels() || !resize ? ResizeFilter::nearest : ResizeFilter::bilinear);
+  }
 
   friend bool operator==(const CountOptions&, const CountOptions&) = default;
 };

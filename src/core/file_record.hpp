@@ -43,6 +43,7 @@ struct FileRecord {
   std::optional<ContentHash> content_hash;  // of counted files, when a sink wants it
   bool decoded_on_gpu = false;
   bool reused = false;
+  std::vector<ClassCounts> classes;  // with --by class
 };
 
 }  // namespace histo

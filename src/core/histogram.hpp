@@ -65,6 +65,14 @@ struct ChannelCounts {
 
 using ImageCounts = std::vector<ChannelCounts>;
 
+// An image's pixels under one label of its mask.
+struct ClassCounts {
+  uint32_t id = 0;
+  ImageCounts channels;
+
+  friend bool operator==(const ClassCounts&, const ClassCounts&) = default;
+};
+
 // `into` may be empty.
 void merge(ImageCounts& into, const ImageCounts& other);
 

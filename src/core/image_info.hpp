@@ -7,6 +7,13 @@
 
 namespace histo {
 
+struct Size {
+  uint32_t width = 0;
+  uint32_t height = 0;
+
+  friend bool operator==(const Size&, const Size&) = default;
+};
+
 // What an image's header says.
 struct ImageInfo {
   PixelFormat format;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace histo {
@@ -13,6 +14,9 @@ struct InputOptions {
   std::string axes;    // of arrays; empty if their shapes are to tell
   std::string column;  // of Parquet files; empty if there is only one to choose
   std::string root;    // of a file list's relative lines
+  std::string mask;
+  std::pair<std::string, std::string> mask_name;  // from, to
+  bool are_labels = false;  // the input is itself --mask, so an array of three axes is a batch
 };
 
 }  // namespace histo

@@ -18,7 +18,12 @@ using Texts = std::vector<std::string>;
 const Choices<ColorMode> kColors{{"native", ColorMode::native},
                                  {"rgb", ColorMode::rgb},
                                  {"gray", ColorMode::gray},
-                                 {"index", ColorMode::index}};
+                                 {"index", ColorMode::index},
+                                 {"rgb-index", ColorMode::rgb_index}};
+const Choices<ResizeFilter> kFilters{{"bilinear", ResizeFilter::bilinear},
+                                     {"bicubic", ResizeFilter::bicubic},
+                                     {"lanczos", ResizeFilter::lanczos},
+                                     {"nearest", ResizeFilter::nearest}};
 const Choices<Mode> kModes{{"serial", Mode::serial},
                            {"bulk", Mode::bulk},
                            {"streams", Mode::streams},
@@ -37,6 +42,17 @@ Texts choice_text(Choice choice, Choices<Choice> choices) {
 }
 
 Texts flag_text(bool is_on) { return is_on ? Texts{"true"} : Texts{}; }
+
+Texts sides_text(const std::optional<Sides>& sides) {
+  if (!sides) return {};
+  return {std::to_string(sides->width) + (sides->height > 0 ? 'x' + std::to_string(sides->height) : "")};
+}
+
+void set_breakdown(To to, Value value) {
+  const bool is_class = parse_choice<bool>(value.text, {{"folder", false}, {"class", true}});
+  if (!is_class && to.summary == nullptr) throw UsageError("only classes can be asked for here");
+  (is_class ? to.counting->by_class : to.summary->by_folder) = true;
+}
 
 constexpr Option kOptions[] = {
     {"files-from", Topic::input, Kind::text, "FILE", "More paths, one a line; - is stdin",
@@ -64,7 +80,18 @@ constexpr Option kOptions[] = {
     {"output", Topic::output, Kind::text, "FILE", "Save to a store (SQLite), or bring it up to date",
      [](To to, Value value) { *to.store = value.text; }, nullptr, 'o'},
 
-    {"color", Topic::samples, Kind::text, "MODE", "native (default), rgb, gray, or index for masks",
+    {"by", Topic::summary, Kind::text, "folder|class",
+     "Break the result down by top-level folder, or by --mask's classes", set_breakdown,
+     [](From from) { return from.by_class ? Texts{"class"} : Texts{}; }},
+    {"group-by", Topic::summary, Kind::text, "REGEX",
+     "Break it down by what the first group captures in a path",
+     [](To to, Value value) { to.summary->group_by = value.text; }},
+    {"percentiles", Topic::summary, Kind::texts, "P,...", "More percentiles, such as 0.5,99.5",
+     [](To to, Value value) { to.summary->percentiles.merge(parse_ranks(value.text)); }},
+    {"image-averages", Topic::summary, Kind::flag, "", "Also the mean over images of their means and stds",
+     [](To to, Value value) { to.summary->image_averages = value.number > 0; }},
+
+    {"color", Topic::samples, Kind::text, "MODE", "native (default), rgb, gray; for masks index or rgb-index",
      [](To to, Value value) { to.counting->color = parse_choice(value.text, kColors); },
      [](From from) { return choice_text(from.color, kColors); }},
     {"ignore", Topic::samples, Kind::numbers, "V", "Leave this value out of every channel; repeatable",
@@ -80,6 +107,32 @@ constexpr Option kOptions[] = {
     {"mask-alpha", Topic::samples, Kind::flag, "", "Leave out the pixels whose alpha is 0",
      [](To to, Value value) { to.counting->mask_alpha = value.number > 0; },
      [](From from) { return flag_text(from.mask_alpha); }},
+    {"resize", Topic::samples, Kind::sides, "N|WxH", "As torchvision's Resize; N is the shorter side",
+     [](To to, Value value) { to.counting->resize = parse_sides(value.text); },
+     [](From from) { return sides_text(from.resize); }},
+    {"crop", Topic::samples, Kind::sides, "N|WxH", "As its CenterCrop, after any resize",
+     [](To to, Value value) {
+       const Sides sides = parse_sides(value.text);
+       to.counting->crop = {sides.width, sides.height > 0 ? sides.height : sides.width};
+     },
+     [](From from) { return sides_text(from.crop); }},
+    {"filter", Topic::samples, Kind::text, "NAME", "bilinear (default), bicubic, lanczos or nearest",
+     [](To to, Value value) { to.counting->filter = parse_choice(value.text, kFilters); },
+     [](From from) { return from.filter ? choice_text(*from.filter, kFilters) : Texts{}; }},
+    // A store keeps only that there were masks, so that those of other folders can join it.
+    {"mask", Topic::samples, Kind::text, "DIR", "Count only the pixels whose mask, found in DIR, is not 0",
+     [](To to, Value value) {
+       to.counting->has_mask = true;
+       if (to.choice != nullptr) to.choice->mask = value.text;
+     },
+     [](From from) { return from.has_mask ? Texts{"DIR"} : Texts{}; }},
+    {"mask-name", Topic::samples, Kind::text, "FROM=TO", "Replace this in an image's name to get its mask's",
+     [](To to, Value value) {
+       const size_t mark = value.text.find('=');
+       if (mark == 0 || mark == std::string::npos)
+         throw UsageError("write it as FROM=TO, such as _image=_label");
+       to.choice->mask_name = {value.text.substr(0, mark), value.text.substr(mark + 1)};
+     }},
 
     {"bins", Topic::bins, Kind::whole, "N", "Even bins, over --range or the type's range",
      [](To to, Value value) { to.counting->bins = from_1_to<uint32_t>(EvenBins::kMaxCount, value); },

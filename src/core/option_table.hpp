@@ -13,6 +13,7 @@
 #include "core/count_options.hpp"
 #include "core/input_options.hpp"
 #include "core/run_options.hpp"
+#include "core/summary_options.hpp"
 
 namespace histo {
 
@@ -24,11 +25,12 @@ struct OptionTargets {
   uint32_t* shard_count = nullptr;
   std::optional<std::string>* store = nullptr;       // output
   std::optional<std::string>* files_from = nullptr;  // input
-  InputOptions* choice = nullptr;                    // input, choice
+  InputOptions* choice = nullptr;                    // input, choice, samples
+  SummaryOptions* summary = nullptr;                 // summary
 };
 
 // A command takes or leaves the options of a topic together.
-enum class OptionTopic : uint8_t { input, choice, output, samples, bins, running, limits };
+enum class OptionTopic : uint8_t { input, choice, output, summary, samples, bins, running, limits };
 
 enum class OptionKind : uint8_t {
   flag,     // on or off
@@ -37,6 +39,7 @@ enum class OptionKind : uint8_t {
   whole,    // a whole number
   size,     // bytes, which may be typed with a unit
   numbers,  // one more number each time that it is given
+  sides,    // N or WxH, as text
   range,    // LO:HI
   share,    // I/N
 };

@@ -44,6 +44,7 @@ OptionValue parse_value(const Option& option, const std::string& text) {
     }
     case OptionKind::text:
     case OptionKind::texts:
+    case OptionKind::sides:
       break;
   }
   return {.text = text};
@@ -65,7 +66,7 @@ void set_option(const OptionTargets& targets, std::string_view name, std::span<c
   const bool is_pair = option.kind == OptionKind::range || option.kind == OptionKind::share;
   try {
     if (option.kind == OptionKind::text || option.kind == OptionKind::texts ||
-        numbers.size() != (is_pair ? 2 : 1)) {
+        option.kind == OptionKind::sides || numbers.size() != (is_pair ? 2 : 1)) {
       throw UsageError(std::string("write it as ").append(option.value_name));
     }
     option.set(targets, {.number = numbers.front(), .second = numbers.back()});

@@ -118,6 +118,29 @@ ValueRange parse_range(const std::string& text) {
   return {as_double(low), as_double(high)};
 }
 
+Sides parse_sides(const std::string& text) {
+  const size_t mark = text.find_first_of("xX");
+  if (text.find_first_not_of("0123456789xX ") != std::string::npos)
+    throw UsageError("write it as N or WxH, in pixels");
+  const auto side = [](std::string digits) {
+    std::erase(digits, ' ');
+    return static_cast<uint32_t>(
+        parse_whole(digits.find_first_of("xX") == std::string::npos ? digits : "", 1, UINT16_MAX));
+  };
+  return {side(text.substr(0, mark)), mark == std::string::npos ? 0 : side(text.substr(mark + 1))};
+}
+
+std::set<Rank> parse_ranks(const std::string& text) {
+  std::set<Rank> ranks;
+  for (size_t start = 0, end = 0; start <= text.size(); start = end + 1) {
+    end = std::min(text.find(',', start), text.size());
+    const double percent = parse_between(text.substr(start, end - start), 0, 100,
+                                         "percentages from 0 to 100 are needed, as in 0.5,99.5");
+    ranks.insert(std::llround(percent * kOnePercent));
+  }
+  return ranks;
+}
+
 std::string parse_axes(std::string text) {
   for (char& letter : text)
     letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;

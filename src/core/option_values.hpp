@@ -13,6 +13,7 @@
 #include "core/count_options.hpp"
 #include "core/error.hpp"
 #include "core/run_options.hpp"
+#include "core/summary_options.hpp"
 
 namespace histo {
 
@@ -34,6 +35,10 @@ ValueRange parse_range(const std::string& text);
 // The two sides of `separator`. `form` shows how to write them.
 std::pair<std::string, std::string> parse_pair(const std::string& text, char separator,
                                                std::string_view form);
+// "224" or "640x480".
+Sides parse_sides(const std::string& text);
+// Percentages between commas.
+std::set<Rank> parse_ranks(const std::string& text);
 // In capitals: H and W, with or without C and a run of Ns.
 std::string parse_axes(std::string text);
 // Sets `device` and `gpus`.

@@ -31,12 +31,13 @@ struct ModelFacts {
   std::array<std::string_view, 4> channel_names;
 };
 
-constexpr std::array<ModelFacts, 7> kModels{{{"gray", 1, {"gray"}},
+constexpr std::array<ModelFacts, 8> kModels{{{"gray", 1, {"gray"}},
                                              {"graya", 2, {"gray", "alpha"}},
                                              {"rgb", 3, {"red", "green", "blue"}},
                                              {"rgba", 4, {"red", "green", "blue", "alpha"}},
                                              {"cmyk", 4, {"cyan", "magenta", "yellow", "black"}},
                                              {"index", 1, {"index"}},
+                                             {"rgb-index", 1, {"index"}},
                                              {"bands", 1, {}}}};
 
 const TypeFacts& facts(SampleType type) { return kTypes[static_cast<size_t>(type)]; }
@@ -45,6 +46,7 @@ const ModelFacts& facts(ColorModel model) { return kModels[static_cast<size_t>(m
 }  // namespace
 
 PixelFormat PixelFormat::of(ColorModel model, SampleType type) {
+  if (model == ColorModel::rgb_index) return {model, SampleType::u32, 1};
   const bool named = type == SampleType::u8 || (type == SampleType::u16 && model != ColorModel::cmyk);
   return {named ? model : ColorModel::bands, type, facts(model).channels};
 }
@@ -65,7 +67,8 @@ std::optional<PixelFormat> PixelFormat::parse(std::string_view name) {
 }
 
 std::string PixelFormat::name() const {
-  const std::string model_name(facts(model).name);
+  std::string model_name(facts(model).name);
+  if (model == ColorModel::rgb_index) return model_name;
   if (model != ColorModel::bands) return model_name + std::to_string(8 * sample_bytes());
   return model_name + std::to_string(channels) + "-" + std::string(facts(type).name);
 }
@@ -73,6 +76,13 @@ std::string PixelFormat::name() const {
 std::string PixelFormat::channel_name(uint32_t channel) const {
   if (model == ColorModel::bands) return "band" + std::to_string(channel + 1);
   return std::string(facts(model).channel_names.at(channel));
+}
+
+std::string PixelFormat::class_name(uint32_t id) const {
+  if (model != ColorModel::rgb_index) return std::to_string(id);
+  std::string name = "#";
+  for (int shift = 20; shift >= 0; shift -= 4) name += "0123456789abcdef"[id >> shift & 15U];
+  return name;
 }
 
 size_t PixelFormat::sample_bytes() const { return facts(type).bytes; }

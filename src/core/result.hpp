@@ -9,6 +9,7 @@
 #include "core/histogram.hpp"
 #include "core/run_options.hpp"
 #include "core/skipped_kinds.hpp"
+#include "core/summary_options.hpp"
 
 namespace histo {
 
@@ -30,14 +31,39 @@ struct MaskClass {
   friend bool operator==(const MaskClass&, const MaskClass&) = default;
 };
 
+// Of one channel, over the images that have samples in it.
+struct ImageAverages {
+  uint64_t images = 0;
+  long double sum_of_means = 0;
+  long double sum_of_stds = 0;
+
+  friend bool operator==(const ImageAverages&, const ImageAverages&) = default;
+};
+
 // The pooled counts of all images of one format.
 struct Group {
   PixelFormat format;
   uint64_t images = 0;
   ImageCounts channels;
-  std::vector<MaskClass> classes;  // for index formats
+  std::vector<MaskClass> classes;       // for index formats
+  std::vector<ImageAverages> averages;  // if they were asked for
 
   friend bool operator==(const Group&, const Group&) = default;
+};
+
+// The files of one folder, or those in whose paths a pattern finds one name.
+struct NamedResult {
+  std::string name;
+  uint64_t counted = 0;
+  uint64_t failed = 0;
+  uint64_t skipped = 0;
+  std::vector<Group> groups;
+};
+
+// The pixels under one label of the masks.
+struct ClassResult {
+  uint32_t id = 0;
+  std::vector<Group> groups;
 };
 
 struct RunSummary {
@@ -59,7 +85,15 @@ struct Result {
   std::vector<Group> groups;  // most images first, then by format
   RunSummary run;
   SkippedKinds skipped_kinds;
+  SummaryOptions summary;
+  // Each by its names or numbers, where the options ask for it:
+  std::vector<NamedResult> folders;
+  std::vector<NamedResult> grouped;
+  std::vector<ClassResult> by_class;
 };
+
+// Adds the totals of another result and their parts, which the same options gave.
+void add_groups(Result& result, const Result& more);
 
 // By path, so that the same files give the same result in whatever order or shards they came.
 void sort_notes(Result& result);

@@ -38,18 +38,36 @@ uint64_t total_count(const Histogram& histogram) {
 Statistics statistics_of(PixelFormat format, const ChannelCounts& channel) {
   const Moments moments = format.is_wide() ? channel.moments : exact_moments(format, channel.histogram);
   if (moments.count == 0) return {};
-  Statistics statistics{moments.count, moments.min, moments.max, static_cast<double>(moments.mean),
-                        static_cast<double>(std::sqrt(moments.squared_deviations / moments.count))};
-  size_t next = 0;
+  return {moments.count, moments.min, moments.max, static_cast<double>(moments.mean),
+          static_cast<double>(std::sqrt(moments.squared_deviations / moments.count))};
+}
+
+std::set<Rank> with_usual_ranks(std::set<Rank> more) {
+  for (const Rank percent : {1, 2, 5, 25, 50, 75, 95, 98, 99}) more.insert(percent * kOnePercent);
+  return more;
+}
+
+std::string rank_name(Rank rank) {
+  std::string fraction = std::to_string(kOnePercent + rank % kOnePercent).replace(0, 1, ".");
+  fraction.erase(fraction.find_last_not_of(".0") + 1);
+  return std::to_string(rank / kOnePercent) + fraction;
+}
+
+std::vector<long double> percentiles_of(PixelFormat format, const ChannelCounts& channel,
+                                        const Statistics& statistics, const std::set<Rank>& ranks) {
+  constexpr Rank kAll = 100 * kOnePercent;
+  std::vector<long double> values;
+  auto rank = ranks.begin();
   Uint128 seen = 0;
   for (const Bin& bin : channel.histogram) {
     seen += bin.count;
-    while (next < kPercentileRanks.size() && seen * 100 >= Uint128{moments.count} * kPercentileRanks[next]) {
-      statistics.percentiles[next++] =
-          std::clamp<long double>(value_of(format, bin.key), moments.min, moments.max);
+    for (; rank != ranks.end() && seen * kAll >= Uint128{statistics.count} * *rank; ++rank) {
+      const auto value = std::clamp<long double>(value_of(format, bin.key), statistics.min, statistics.max);
+      values.push_back(*rank == 0 ? statistics.min : *rank == kAll ? statistics.max : value);
     }
   }
-  return statistics;
+  values.resize(ranks.size(), statistics.max);
+  return values;
 }
 
 }  // namespace histo

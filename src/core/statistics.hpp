@@ -1,13 +1,11 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 #include "core/histogram.hpp"
+#include "core/summary_options.hpp"
 
 namespace histo {
-
-constexpr std::array<int, 9> kPercentileRanks{1, 2, 5, 25, 50, 75, 95, 98, 99};
 
 // With a count of zero, the other members mean nothing.
 struct Statistics {
@@ -16,11 +14,17 @@ struct Statistics {
   long double max = 0;
   double mean = 0;
   double std = 0;  // the population's
-  // NumPy's inverted_cdf at kPercentileRanks. For wide samples, within the sketch's error.
-  std::array<long double, kPercentileRanks.size()> percentiles{};
 };
 
 uint64_t total_count(const Histogram& histogram);
 Statistics statistics_of(PixelFormat format, const ChannelCounts& channel);
+
+// The usual ranks, and `more`.
+std::set<Rank> with_usual_ranks(std::set<Rank> more);
+// "99.5"
+std::string rank_name(Rank rank);
+// NumPy's inverted_cdf, of a channel that has samples. For wide ones, within the sketch's error.
+std::vector<long double> percentiles_of(PixelFormat format, const ChannelCounts& channel,
+                                        const Statistics& statistics, const std::set<Rank>& ranks);
 
 }  // namespace histo

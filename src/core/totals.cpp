@@ -21,17 +21,31 @@ void set_weights(std::vector<MaskClass>& classes) {
   for (MaskClass& mask_class : classes) mask_class.weight = median / frequency_of(mask_class);
 }
 
+void add(ImageAverages& sum, const ImageAverages& more) {
+  sum = {sum.images + more.images, sum.sum_of_means + more.sum_of_means, sum.sum_of_stds + more.sum_of_stds};
+}
+
 }  // namespace
 
 void Totals::add_image(PixelFormat format, const ImageCounts& counts) {
   add_images(format, 1);
   add_samples(format, counts);
-  if (format.model != ColorModel::index) return;
+  if (keeps_averages_) add_averages(format, counts);
+  if (!format.is_labels()) return;
   GroupTotal& total = groups_[format];
   const uint64_t pixels = total_count(counts.at(0).histogram);
   for (const Bin& bin : counts[0].histogram) {
     ++total.class_images[bin.key];
     total.class_image_pixels[bin.key] += pixels;
+  }
+}
+
+void Totals::add_averages(PixelFormat format, const ImageCounts& counts) {
+  std::vector<ImageAverages>& averages = groups_[format].averages;
+  averages.resize(format.channels);
+  for (size_t c = 0; c < counts.size(); ++c) {
+    const Statistics statistics = statistics_of(format, counts[c]);
+    if (statistics.count > 0) add(averages[c], {1, statistics.mean, statistics.std});
   }
 }
 
@@ -52,6 +66,8 @@ void Totals::add_group(const Group& group) {
   add_images(group.format, group.images);
   add_samples(group.format, group.channels);
   GroupTotal& total = groups_[group.format];
+  total.averages.resize(std::max(total.averages.size(), group.averages.size()));
+  for (size_t c = 0; c < group.averages.size(); ++c) add(total.averages[c], group.averages[c]);
   for (const MaskClass& mask_class : group.classes) {
     total.class_images[mask_class.id] += mask_class.images;
     total.class_image_pixels[mask_class.id] += mask_class.pixels_of_those_images;
@@ -79,6 +95,7 @@ std::vector<Group> Totals::groups() const {
     }
     group.channels.resize(format.channels);
     group.classes = classes_of(total, group.channels.front().histogram);
+    group.averages = total.averages;
     groups.push_back(std::move(group));
   }
   std::ranges::stable_sort(groups, std::greater<>(), &Group::images);

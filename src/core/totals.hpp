@@ -11,10 +11,15 @@ namespace histo {
 // Pools counts by format. Not thread-safe: each worker keeps its own, and they are merged once.
 class Totals {
  public:
+  Totals() = default;
+  explicit Totals(bool keeps_averages) : keeps_averages_(keeps_averages) {}
+
   void add_image(PixelFormat format, const ImageCounts& counts);
   // For images whose samples arrive through add_samples, summed elsewhere.
   void add_images(PixelFormat format, uint64_t images);
   void add_samples(PixelFormat format, const ImageCounts& counts);
+  // Only what the image adds to the averages.
+  void add_averages(PixelFormat format, const ImageCounts& counts);
   void add_group(const Group& group);
 
   std::vector<Group> groups() const;
@@ -31,10 +36,12 @@ class Totals {
     std::vector<ChannelTotal> channels;
     BinTable class_images;
     BinTable class_image_pixels;
+    std::vector<ImageAverages> averages;
   };
 
   static std::vector<MaskClass> classes_of(const GroupTotal& total, const Histogram& pixels);
 
+  bool keeps_averages_ = false;
   std::map<PixelFormat, GroupTotal> groups_;
 };
 

@@ -75,6 +75,8 @@ void CpuCounter::start(const ImageInfo& image, uint64_t pixels, bool may_pool) {
   table_to_pool_ = nullptr;
   if (image.format.is_wide()) {
     table_ = wide_table_.get();
+  } else if (!image.format.is_dense()) {
+    table_ = color_table_.get();
   } else {
     ExactTable& table = exact_table_for(image.format, pixels);
     table_ = &table;
@@ -93,7 +95,7 @@ std::shared_ptr<Receipt> CpuCounter::finish() {
   receipt->counts = take_counts();
   const size_t pixel_bytes = image_.format.pixel_bytes();
   for (const auto& [key, times] : repeats_) {
-    table_ = image_.format.is_wide() ? table_ : &exact_table_for(image_.format, 1);
+    table_ = image_.format.is_dense() ? &exact_table_for(image_.format, 1) : table_;
     table_->reset(image_);
     const Bytes bytes(reinterpret_cast<const uint8_t*>(key.data()), key.size());
     add_masked(bytes.first(pixel_bytes), bytes.subspan(pixel_bytes));
@@ -106,7 +108,10 @@ std::shared_ptr<Receipt> CpuCounter::finish() {
 
 void CpuCounter::add_masked(Bytes pixels, Bytes valid) {
   if (image_.format.is_wide()) return wide_table_->add_masked(pixels, valid);
-  const auto zero = image_.format.sample_bytes() == 1 ? zero_masked<uint8_t> : zero_masked<uint16_t>;
+  const size_t bytes = image_.format.sample_bytes();
+  const auto zero = bytes == 1   ? zero_masked<uint8_t>
+                    : bytes == 2 ? zero_masked<uint16_t>
+                                 : zero_masked<uint32_t>;
   zeroed_.resize(pixels.size());
   false_zeros_.resize(image_.format.channels);
   for (size_t c = 0; c < false_zeros_.size(); ++c) {

@@ -42,6 +42,7 @@ class CpuCounter : public Counter {
   std::unique_ptr<ExactTable> small_word_table_ = make_small_word_table();
   std::unique_ptr<ExactTable> large_word_table_ = make_large_word_table();
   std::unique_ptr<WideTable> wide_table_ = make_wide_table(options_);
+  std::unique_ptr<ImageTable> color_table_ = make_color_table();
   std::map<PoolKey, ZeroedArray<uint64_t>> pools_;
 
   // Of the current image:

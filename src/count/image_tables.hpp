@@ -47,6 +47,9 @@ std::unique_ptr<ExactTable> make_byte_table();
 // Keeps a 16-bit image's pixels, not its counters, so that a small one does not pay for 65,536 bins a band.
 std::unique_ptr<ExactTable> make_small_word_table();
 std::unique_ptr<ExactTable> make_large_word_table();
+// For rgb-index. Both throw FileError for too many colours.
+std::unique_ptr<ImageTable> make_color_table();
+void check_colors(size_t colors);
 std::unique_ptr<WideTable> make_wide_table(const CountOptions& options);
 
 }  // namespace histo

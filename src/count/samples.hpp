@@ -3,6 +3,7 @@
 // Samples as C++ types.
 
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <limits>
 
@@ -12,6 +13,13 @@ namespace histo {
 
 struct Half {
   uint16_t bits;
+
+  // Of a value that a half holds, or that is too large for one.
+  static Half of(double value) {
+    if (!(std::abs(value) <= 65504)) return {0x7C00};
+    const auto scaled = std::bit_cast<uint32_t>(static_cast<float>(value * 0x1p-112));
+    return {static_cast<uint16_t>((scaled >> 16 & 0x8000U) | (scaled >> 13 & 0x7FFFU))};
+  }
 
   explicit operator double() const {
     const uint32_t magnitude = bits & 0x7FFFU;

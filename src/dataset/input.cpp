@@ -48,6 +48,22 @@ std::optional<FileStamp> stamp_alone(const Input& input) {
   return stamp_from(status);
 }
 
+std::optional<uint64_t> with_mask(uint64_t digest, const Input& mask) {
+  const auto stamp = mask.path.empty() ? FileStamp{} : marked(stamp_of(mask), mask.path);
+  return stamp ? std::optional(digest_of({.companions = digest}, *stamp)) : std::nullopt;
+}
+
+std::optional<FileStamp> stamp_with_sidecars(const Input& input) {
+  std::optional<FileStamp> stamp = stamp_alone(input);
+  const auto companions = stamp ? companions_of(input) : nullptr;
+  if (!companions) return stamp;
+  const auto mask = companions->mask ? stamp_alone(*companions->mask) : FileStamp{};
+  const auto metadata = companions->metadata ? stamp_alone(*companions->metadata) : FileStamp{};
+  if (!mask || !metadata) return std::nullopt;
+  stamp->companions = digest_of(*mask, *metadata);
+  return stamp;
+}
+
 }  // namespace
 
 OpenContainer open_container(const Input& input, Access access) {
@@ -70,17 +86,16 @@ OpenInput open_input(const Input& input) {
     image.sidecars = {mask.bytes, metadata.bytes};
     image.stamp.companions = digest_of(mask.stamp, metadata.stamp);
   }
+  if (input.mask) image.stamp.companions = with_mask(image.stamp.companions, *input.mask).value_or(1);
   return image;
 }
 
 std::optional<FileStamp> stamp_of(const Input& input) {
-  std::optional<FileStamp> stamp = stamp_alone(input);
-  const auto companions = stamp ? companions_of(input) : nullptr;
-  if (!companions) return stamp;
-  const auto mask = companions->mask ? stamp_alone(*companions->mask) : FileStamp{};
-  const auto metadata = companions->metadata ? stamp_alone(*companions->metadata) : FileStamp{};
-  if (!mask || !metadata) return std::nullopt;
-  stamp->companions = digest_of(*mask, *metadata);
+  std::optional<FileStamp> stamp = stamp_with_sidecars(input);
+  if (!stamp || !input.mask) return stamp;
+  const std::optional<uint64_t> digest = with_mask(stamp->companions, *input.mask);
+  if (!digest) return std::nullopt;
+  stamp->companions = *digest;
   return stamp;
 }
 

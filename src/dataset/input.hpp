@@ -63,6 +63,8 @@ struct Input {
   // Stands for `member` until the entry is sure to be read here.
   std::shared_ptr<const foreign::Object> object;
   uint64_t charged_bytes = 0;  // of memory that it shares with others
+  // With --mask. One that has no path gives the reason why there is none.
+  std::shared_ptr<const Input> mask;
 
   bool is_readable() const { return kind == Kind::file || kind == Kind::member; }
   bool is_container() const { return role >= Role::container; }

@@ -1,6 +1,7 @@
 #include "dataset/lister.hpp"
 
 #include "dataset/containers.hpp"
+#include "dataset/masks.hpp"
 #include "dataset/paths/roots.hpp"
 
 namespace histo {
@@ -8,7 +9,9 @@ namespace histo {
 std::unique_ptr<Lister> list_inputs(const InputSpec& spec, const Limits& limits,
                                     const std::atomic<bool>* cancel) {
   const auto listing = std::make_shared<Listing>(spec, limits, cancel);
-  return with_containers_open(list_roots(spec, listing), listing);
+  auto entries = with_containers_open(list_roots(spec, listing), listing);
+  if (spec.choice.mask.empty()) return entries;
+  return with_masks(std::move(entries), spec, limits, listing, cancel);
 }
 
 std::unique_ptr<Lister> list_unopened(const InputSpec& spec, const std::atomic<bool>* cancel) {

@@ -10,7 +10,7 @@ size_t StagingCounter::capacity(PixelFormat format, bool pooled) const {
 }
 
 bool StagingCounter::takes(PixelFormat format) const {
-  return !format.is_wide() && capacity(format, false) != 0;
+  return format.is_dense() && capacity(format, false) != 0;
 }
 
 std::optional<uint64_t> StagingCounter::pool_for(const PoolKey& key, bool may_pool, uint32_t range_slots) {

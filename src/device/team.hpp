@@ -28,7 +28,7 @@ constexpr uint32_t kTeamSize = 256;
 // Threads that take different branches wait for each other only within a warp.
 constexpr uint32_t kWarpSize = 32;
 // The ways in which one decoder may share a job out among teams.
-constexpr uint32_t kMaxSplits = 8;
+constexpr uint32_t kMaxSplits = 10;
 
 template <typename Team>
 HISTO_SHARED void wait_for_all(const Team& team) {

@@ -4,6 +4,7 @@
 
 #include "device/stage_timer.hpp"
 #include "io/content_hash.hpp"
+#include "pipeline/masked.hpp"
 
 namespace histo {
 namespace {
@@ -71,7 +72,7 @@ Loaded Loader::open_and_count(const Input& input, FileRecord& record) {
   if (route.plan) {
     if (std::optional<OnDevice> sent = send(*route.plan, record)) return std::move(*sent);
   }
-  return decode(file, record);
+  return decode(file, input.mask.get(), record);
 }
 
 Loader::Content Loader::read(const ByteSource& source, const Input& input) {
@@ -110,13 +111,16 @@ std::optional<OnDevice> Loader::send(const GpuPlan& plan, FileRecord& record) {
   }
 }
 
-Loaded Loader::decode(const ImageFile& file, FileRecord& record) {
+Loaded Loader::decode(const ImageFile& file, const Input* mask, FileRecord& record) {
   const auto start = std::chrono::steady_clock::now();
   const std::unique_ptr<Decoder> decoder = context_.codecs.open(file.format, file.source, file.sidecars);
   record.image = decoder->info();
   const bool gpu_counts = context_.router.gpu_counts(record.image, staging());
   Loaded loaded;
-  if (decoder->parts() > 1) {
+  if (mask != nullptr) {
+    const StageTimer timer(context_.request.timeline, stage::kDecode);
+    count_under_mask(context_, *decoder, *mask, worker_->cpu, record);
+  } else if (decoder->parts() > 1) {
     record.channels = decode_parts(context_, *decoder, gpu_counts ? &staging_->ring() : nullptr);
   } else {
     const StageTimer timer(context_.request.timeline, stage::kDecode);
@@ -130,7 +134,9 @@ Loaded Loader::decode(const ImageFile& file, FileRecord& record) {
     }
   }
   leave_out(record.channels, record.image, context_.request.counting);
-  record.warnings = decoder->warnings();
+  if (record.image.format.model == ColorModel::rgb_index)
+    check_colors(record.channels.at(0).histogram.size());
+  std::ranges::move(decoder->warnings(), std::back_inserter(record.warnings));
   if (!gpu_counts && !context_.cpu_has_counted) context_.cpu_has_counted = true;
   context_.router.note_cpu_decode(
       file, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());

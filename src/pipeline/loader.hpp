@@ -34,7 +34,7 @@ class Loader {
   Loaded open_and_count(const Input& input, FileRecord& record);
   Content read(const ByteSource& source, const Input& input);
   std::optional<OnDevice> send(const GpuPlan& plan, FileRecord& record);
-  Loaded decode(const ImageFile& file, FileRecord& record);
+  Loaded decode(const ImageFile& file, const Input* mask, FileRecord& record);
   StagingCounter* staging() { return staging_ ? &*staging_ : nullptr; }
 
   ScanContext& context_;

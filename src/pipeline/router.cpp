@@ -19,7 +19,7 @@ Router::Router(Gpus& gpus, const Codecs& codecs, const CountOptions& counting, c
     : gpus_(gpus),
       codecs_(codecs),
       counting_(counting),
-      gpu_may_decode_(run.decode != DecodeChoice::cpu),
+      gpu_may_decode_(run.decode != DecodeChoice::cpu && !counting.has_mask),
       threads_(threads),
       may_pool_(may_pool),
       seconds_worth_a_gpu_(seconds_worth_a_gpu),
@@ -85,7 +85,8 @@ Router::Route Router::route(const ImageFile& file, StagingCounter* staging) {
 
 bool Router::gpu_counts(const ImageInfo& image, const StagingCounter* staging) const {
   // Counting is a small part of decoding, so it alone is worth a GPU only to those who ask for one.
-  return staging != nullptr && !gpus_.are_optional() && !image.is_masked && staging->takes(image.format);
+  return staging != nullptr && !gpus_.are_optional() && !image.is_masked && !counting_.has_mask &&
+         staging->takes(image.format);
 }
 
 void Router::note_cpu_decode(const ImageFile& file, double seconds) {

@@ -56,10 +56,14 @@ struct Job {
   uint64_t held_bytes() const {
     uint64_t bytes = 0;
     for (const Input& input : inputs) bytes += input.held_bytes();
-    for (const FileRecord& record : records) {
-      for (const ChannelCounts& channel : record.channels) {
+    const auto add = [&bytes](const ImageCounts& channels) {
+      for (const ChannelCounts& channel : channels) {
         bytes += sizeof channel + (channel.histogram.size() + channel.in_range.size()) * sizeof(Bin);
       }
+    };
+    for (const FileRecord& record : records) {
+      add(record.channels);
+      for (const ClassCounts& of_class : record.classes) add(of_class.channels);
     }
     return bytes;
   }
@@ -272,6 +276,9 @@ void ScanContext::stop_if_cancelled() const {
 }
 
 Result scan_on(const DeviceFactory& factory, const ScanRequest& request) {
+  if (request.counting.has_mask && request.inputs.choice.mask.empty()) {
+    throw UsageError("the other side was counted under masks: name this one's with --mask");
+  }
   EvenBins::requested({}, request.counting);  // refuses bad bins before the work, not after it
   return Scan(request, factory).run();
 }

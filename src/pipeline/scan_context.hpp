@@ -11,9 +11,14 @@ struct ScanContext {
   ScanContext(const ScanRequest& scan_request, DeviceFactory factory)
       : request(scan_request),
         // Class weights need to know which classes each image has.
-        may_pool(request.sinks.empty() && request.counting.color != ColorMode::index),
+        may_pool(request.sinks.empty() && !request.counting.counts_labels()),
         wants_content_hash(std::ranges::any_of(request.sinks, &RecordSink::wants_content_hash)),
         codecs(request.counting, request.run.limits, request.cancel),
+        mask_codecs({.color = ColorMode::index,
+                     .keep_nodata = request.counting.keep_nodata,
+                     .resize = request.counting.resize,
+                     .crop = request.counting.crop},
+                    request.run.limits, request.cancel),
         workers(request.run.threads, request.counting, request.cancel),
         gpus(request.run, workers.threads(), std::move(factory), request.timeline),
         router(gpus, codecs, request.counting, request.run, workers.threads(), may_pool,
@@ -25,6 +30,7 @@ struct ScanContext {
   const bool may_pool;  // only totals are wanted
   const bool wants_content_hash;
   const Codecs codecs;
+  const Codecs mask_codecs;
   Workers workers;
   Gpus gpus;
   Router router;

@@ -6,7 +6,8 @@
 namespace histo {
 namespace {
 
-void write_statistics(JsonWriter& json, PixelFormat format, const ChannelCounts& channel) {
+void write_statistics(JsonWriter& json, PixelFormat format, const ChannelCounts& channel,
+                      const std::set<Rank>& ranks) {
   const Statistics statistics = statistics_of(format, channel);
   json.key("count").integer(statistics.count);
   json.key("ignored").integer(channel.ignored);
@@ -19,14 +20,24 @@ void write_statistics(JsonWriter& json, PixelFormat format, const ChannelCounts&
   json.key("mean").real(statistics.mean);
   json.key("std").real(statistics.std);
   json.key("percentiles").object([&] {
-    for (size_t i = 0; i < kPercentileRanks.size(); ++i) {
-      json.key(std::to_string(kPercentileRanks[i])).number(statistics.percentiles[i]);
+    auto rank = ranks.begin();
+    for (const long double value : percentiles_of(format, channel, statistics, ranks)) {
+      json.key(rank_name(*rank++)).number(value);
     }
   });
 }
 
+void write_averages(JsonWriter& json, const ImageAverages& sums) {
+  const auto images = static_cast<long double>(sums.images);
+  for (const auto& [name, sum] :
+       {std::pair("mean_of_means", sums.sum_of_means), std::pair("mean_of_stds", sums.sum_of_stds)}) {
+    sums.images > 0 ? json.key(name).real(static_cast<double>(sum / images)) : json.key(name).null();
+  }
+}
+
 void write_channels(JsonWriter& json, PixelFormat format, const ImageCounts& channels,
-                    const CountOptions& options) {
+                    const CountOptions& options, const std::set<Rank>& ranks,
+                    std::span<const ImageAverages> averages = {}) {
   const auto bins = EvenBins::requested(format, options);
   std::string edges;
   if (bins) {
@@ -35,32 +46,48 @@ void write_channels(JsonWriter& json, PixelFormat format, const ImageCounts& cha
   }
   uint32_t number = 0;
   json.key("channels").objects(channels, [&](const ChannelCounts& channel) {
-    json.key("name").string(format.channel_name(number++));
-    write_statistics(json, format, channel);
+    json.key("name").string(format.channel_name(number));
+    write_statistics(json, format, channel, ranks);
+    if (!averages.empty()) write_averages(json, averages[number]);
+    ++number;
     if (bins) {
       const BinnedCounts binned = rebin(format, channel, *bins);
       json.key("histogram").array(binned.counts, [&](uint64_t count) { json.integer(count); });
       json.key("edges").raw(edges);
       json.key("below").integer(binned.below);
       json.key("above").integer(binned.above);
-    } else if (!format.is_wide()) {
+    } else if (format.is_dense()) {
       json.key("histogram").dense(channel.histogram, format.bins());
     }
   });
 }
 
-void write_groups(JsonWriter& json, std::span<const Group> groups, const CountOptions& options) {
+void write_groups(JsonWriter& json, std::span<const Group> groups, const Result& result) {
+  const std::set<Rank> ranks = with_usual_ranks(result.summary.percentiles);
   json.key("groups").objects(groups, [&](const Group& group) {
     json.key("format").string(group.format.name());
     json.key("images").integer(group.images);
-    write_channels(json, group.format, group.channels, options);
-    if (group.format.model != ColorModel::index) return;
+    write_channels(json, group.format, group.channels, result.options, ranks, group.averages);
+    if (!group.format.is_labels()) return;
     json.key("classes").objects(group.classes, [&](const MaskClass& mask_class) {
       json.key("id").integer(mask_class.id);
+      if (group.format.model == ColorModel::rgb_index)
+        json.key("color").string(group.format.class_name(mask_class.id));
       json.key("pixels").integer(mask_class.pixels);
       json.key("images").integer(mask_class.images);
       json.key("weight").real(mask_class.weight);
     });
+  });
+}
+
+void write_parts(JsonWriter& json, std::span<const NamedResult> parts, std::string_view name,
+                 const Result& result) {
+  json.objects(parts, [&](const NamedResult& part) {
+    json.path(name, part.name);
+    json.key("counted").integer(part.counted);
+    json.key("failed").integer(part.failed);
+    json.key("skipped").integer(part.skipped);
+    write_groups(json, part.groups, result);
   });
 }
 
@@ -109,14 +136,13 @@ std::string summary_json(const Summary& summary) {
     write_skipped(json, result);
     write_notes(json.key("failed"), result.failed);
     write_notes(json.key("warnings"), result.warnings);
-    write_groups(json, result.groups, result.options);
-    if (summary.folders) {
-      json.key("folders").objects(*summary.folders, [&](const FolderResult& folder) {
-        json.path("folder", folder.folder);
-        json.key("counted").integer(folder.counted);
-        json.key("failed").integer(folder.failed);
-        json.key("skipped").integer(folder.skipped);
-        write_groups(json, folder.groups, result.options);
+    write_groups(json, result.groups, result);
+    if (result.summary.by_folder) write_parts(json.key("folders"), result.folders, "folder", result);
+    if (!result.summary.group_by.empty()) write_parts(json.key("grouped"), result.grouped, "name", result);
+    if (result.options.by_class) {
+      json.key("by_class").objects(result.by_class, [&](const ClassResult& of_class) {
+        json.key("id").integer(of_class.id);
+        write_groups(json, of_class.groups, result);
       });
     }
     write_run(json, result);
@@ -125,7 +151,8 @@ std::string summary_json(const Summary& summary) {
   return text;
 }
 
-void append_image_json(std::string& text, const FileRecord& record, const CountOptions& options) {
+void append_image_json(std::string& text, const FileRecord& record, const CountOptions& options,
+                       const std::set<Rank>& ranks) {
   JsonWriter json(text);
   json.object([&] {
     json.path("path", record.path);
@@ -133,7 +160,7 @@ void append_image_json(std::string& text, const FileRecord& record, const CountO
     json.key("width").integer(record.image.width);
     json.key("height").integer(record.image.height);
     json.key("pages").integer(record.image.pages);
-    write_channels(json, record.image.format, record.channels, options);
+    write_channels(json, record.image.format, record.channels, options, ranks);
   });
   json.end_line();
 }

@@ -15,7 +15,8 @@ constexpr uint64_t kJsonSchema = 1;
 // What --json prints: one line.
 std::string summary_json(const Summary& summary);
 // Appends a counted image's line of JSONL.
-void append_image_json(std::string& text, const FileRecord& record, const CountOptions& options);
+void append_image_json(std::string& text, const FileRecord& record, const CountOptions& options,
+                       const std::set<Rank>& ranks);
 
 void write_notes(JsonWriter& json, std::span<const FileNote> notes);
 // The members `skipped` and `skipped_kinds`.

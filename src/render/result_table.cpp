@@ -45,9 +45,9 @@ void add_spark_lines(Table& table, const Group& group, const CountOptions& optio
   }
 }
 
-std::string group_text(const Group& group, const CountOptions& options) {
-  Table table = statistics_table(group, options);
-  add_spark_lines(table, group, options);
+std::string group_text(const Group& group, const Result& result) {
+  Table table = statistics_table(group, result);
+  add_spark_lines(table, group, result.options);
   std::string text =
       fmt::format("{}: {}\n{}", group.format.name(), count_of(group.images, "image"), as_text(table));
   if (const std::string arguments = normalize_arguments(group); !arguments.empty()) {
@@ -66,24 +66,40 @@ bool rgb_would_join(const Result& result) {
   return groups_of(SampleType::u8) > 1 || groups_of(SampleType::u16) > 1;
 }
 
-Table folder_table(const std::vector<FolderResult>& folders) {
-  Table table{
-      {{"folder", kLeft}, {"failed"}, {"format", kLeft}, {"images"}, {"mean", kLeft}, {"std", kLeft}}};
-  for (const FolderResult& folder : folders) {
-    std::vector<std::string> row{folder.folder, with_commas(folder.failed)};
-    if (folder.groups.empty()) table.rows.push_back(row);
-    for (const Group& group : folder.groups) {
-      std::string means;
-      std::string stds;
-      for (const ChannelCounts& channel : group.channels) {
-        const Statistics statistics = statistics_of(group.format, channel);
-        means += fmt::format("{:<6} ", statistics.count > 0 ? short_number(statistics.mean) : "-");
-        stds += fmt::format("{:<6} ", statistics.count > 0 ? short_number(statistics.std) : "-");
-      }
-      row.insert(row.end(), {group.format.name(), with_commas(group.images), means, stds});
-      table.rows.push_back(row);
-      row.assign(2, "");
+// A row for each format, of which the first begins with `row`.
+void add_part_rows(Table& table, std::vector<std::string> row, std::span<const Group> groups) {
+  const size_t own_cells = row.size();
+  if (groups.empty()) table.rows.push_back(row);
+  for (const Group& group : groups) {
+    std::string means;
+    std::string stds;
+    for (const ChannelCounts& channel : group.channels) {
+      const Statistics statistics = statistics_of(group.format, channel);
+      means += fmt::format("{:<6} ", statistics.count > 0 ? short_number(statistics.mean) : "-");
+      stds += fmt::format("{:<6} ", statistics.count > 0 ? short_number(statistics.std) : "-");
     }
+    row.insert(row.end(), {group.format.name(), with_commas(group.images), means, stds});
+    table.rows.push_back(row);
+    row.assign(own_cells, "");
+  }
+}
+
+Table parts_table(const std::string& heading, std::span<const NamedResult> parts) {
+  Table table{{{heading, kLeft}, {"failed"}, {"format", kLeft}, {"images"}, {"mean", kLeft}, {"std", kLeft}}};
+  for (const NamedResult& part : parts) {
+    add_part_rows(table, {part.name.empty() ? "(no match)" : part.name, with_commas(part.failed)},
+                  part.groups);
+  }
+  return table;
+}
+
+Table by_class_table(std::span<const ClassResult> classes) {
+  Table table{{{"class"}, {"pixels"}, {"format", kLeft}, {"images"}, {"mean", kLeft}, {"std", kLeft}}};
+  for (const ClassResult& of_class : classes) {
+    uint64_t pixels = 0;
+    for (const Group& group : of_class.groups)
+      pixels += total_count(group.channels[0].histogram) + group.channels[0].ignored;
+    add_part_rows(table, {std::to_string(of_class.id), with_commas(pixels)}, of_class.groups);
   }
   return table;
 }
@@ -102,10 +118,23 @@ std::string run_text(const Result& result) {
 
 }  // namespace
 
-Table statistics_table(const Group& group, const CountOptions& options) {
+std::vector<std::pair<std::string, Table>> breakdown_tables(const Result& result) {
+  std::vector<std::pair<std::string, Table>> tables;
+  if (result.summary.by_folder) tables.emplace_back("By folder", parts_table("folder", result.folders));
+  if (!result.grouped.empty()) tables.emplace_back("By group", parts_table("group", result.grouped));
+  if (!result.by_class.empty()) tables.emplace_back("By class", by_class_table(result.by_class));
+  return tables;
+}
+
+Table statistics_table(const Group& group, const Result& result) {
+  const CountOptions& options = result.options;
+  const std::set<Rank>& ranks = result.summary.percentiles;
   const bool any_ignored = std::ranges::any_of(group.channels, &ChannelCounts::ignored);
   const auto bins = options.range ? EvenBins::requested(group.format, options) : std::nullopt;
   Table table{{{"channel", kLeft}, {"min"}, {"max"}, {"mean"}, {"std"}}};
+  for (const Rank rank : ranks) table.columns.push_back({rank_name(rank) + '%'});
+  if (!group.averages.empty())
+    table.columns.insert(table.columns.end(), {{"mean of means"}, {"mean of stds"}});
   if (any_ignored) table.columns.push_back({"ignored"});
   if (bins) table.columns.insert(table.columns.end(), {{"below"}, {"above"}});
   for (uint32_t number = 0; number < group.channels.size(); ++number) {
@@ -115,6 +144,15 @@ Table statistics_table(const Group& group, const CountOptions& options) {
     for (const long double value :
          std::array<long double, 4>{statistics.min, statistics.max, statistics.mean, statistics.std}) {
       row.push_back(statistics.count > 0 ? short_number(value) : "-");
+    }
+    for (const long double value : percentiles_of(group.format, channel, statistics, ranks)) {
+      row.push_back(statistics.count > 0 ? short_number(value) : "-");
+    }
+    if (!group.averages.empty()) {
+      const ImageAverages& sums = group.averages[number];
+      for (const long double sum : {sums.sum_of_means, sums.sum_of_stds}) {
+        row.push_back(sums.images > 0 ? short_number(sum / sums.images) : "-");
+      }
     }
     if (any_ignored) row.push_back(with_commas(channel.ignored));
     if (bins) {
@@ -129,7 +167,7 @@ Table class_table(const Group& group) {
   Table table{{{"class"}, {"pixels"}, {"share"}, {"images"}, {"weight"}}};
   const auto pixels = static_cast<double>(total_count(group.channels.at(0).histogram));
   for (const MaskClass& mask_class : group.classes) {
-    table.rows.push_back({std::to_string(mask_class.id), with_commas(mask_class.pixels),
+    table.rows.push_back({group.format.class_name(mask_class.id), with_commas(mask_class.pixels),
                           fmt::format("{:.2f}%", 100.0 * mask_class.pixels / pixels),
                           with_commas(mask_class.images), fmt::format("{:.4f}", mask_class.weight)});
   }
@@ -138,7 +176,7 @@ Table class_table(const Group& group) {
 
 std::string normalize_arguments(const Group& group) {
   const PixelFormat format = group.format;
-  if (format.is_wide() || format.lowest_value() != 0 || format.model == ColorModel::index) return {};
+  if (format.is_wide() || format.lowest_value() != 0 || format.is_labels()) return {};
   const double top = format.bins() - 1;
   std::vector<double> means;
   std::vector<double> stds;
@@ -161,10 +199,10 @@ std::string outcomes_text(const Result& result) {
 std::string summary_text(const Summary& summary) {
   const Result& result = summary.result;
   std::string text;
-  for (const Group& group : result.groups) text += group_text(group, result.options);
+  for (const Group& group : result.groups) text += group_text(group, result);
   if (rgb_would_join(result))
     text += "Unlike formats are kept apart; --color=rgb joins those of one depth.\n\n";
-  if (summary.folders) text += "By folder:\n" + as_text(folder_table(*summary.folders)) + '\n';
+  for (const auto& [title, table] : breakdown_tables(result)) text += title + ":\n" + as_text(table) + '\n';
   return text + fmt::format("Files:  {}\nDevice: {}\n", outcomes_text(result), run_text(result));
 }
 

@@ -10,7 +10,9 @@ namespace histo {
 // What a person reads in a terminal.
 std::string summary_text(const Summary& summary);
 
-Table statistics_table(const Group& group, const CountOptions& options);
+Table statistics_table(const Group& group, const Result& result);
+// Those by folder, group and class that the result has, with their titles.
+std::vector<std::pair<std::string, Table>> breakdown_tables(const Result& result);
 Table class_table(const Group& group);
 // "mean=[...], std=[...]" on the scale 0..1, or nothing for formats without such a scale.
 std::string normalize_arguments(const Group& group);

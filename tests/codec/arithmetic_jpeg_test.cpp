@@ -73,7 +73,8 @@ TEST(ArithmeticJpeg, FailsIfItsSizeWasEnlarged) {
     for (const size_t high_byte : {5, 7}) {  // of the height and the width
       std::vector<uint8_t> file = arithmetic_jpeg(kSide, is_progressive);
       const std::array<uint8_t, 2> frame{0xFF, static_cast<uint8_t>(is_progressive ? 0xCA : 0xC9)};
-      std::ranges::search(file, frame).begin()[static_cast<ptrdiff_t>(high_byte)] = 1;
+      std::search(file.begin(), file.end(), frame.begin(), frame.end())[static_cast<ptrdiff_t>(high_byte)] =
+          1;
       EXPECT_THROW(count(file), FileError) << is_progressive << high_byte;
     }
   }

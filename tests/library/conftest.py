@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from local_ray import local_ray
 from PIL import Image
 
 # The datasets library and botocore must ask nothing of the network.
@@ -21,6 +22,14 @@ def photos(tmp_path_factory):
         files[f"{number:02}.{kind}"] = file.getvalue()
         (folder / f"{number:02}.{kind}").write_bytes(file.getvalue())
     return folder, files
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    ray = pytest.importorskip("ray")
+    with local_ray():
+        assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
+        yield ray
 
 
 @pytest.fixture

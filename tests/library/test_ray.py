@@ -9,18 +9,9 @@ import histo
 import numpy as np
 import pytest
 import tifffile
-from local_ray import local_ray
 from PIL import Image
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
-
-
-@pytest.fixture(scope="module")
-def cluster():
-    ray = pytest.importorskip("ray")
-    with local_ray():
-        assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
-        yield ray
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,6 @@ import histo
 import numpy as np
 import pytest
 import tifffile
-from local_ray import local_ray
 from local_s3 import KEY, SECRET, WEED, Proxy, local_s3, storage_options
 from program import groups_of, paths_of
 
@@ -161,9 +160,8 @@ def test_the_command_takes_urls_and_keeps_no_keys(photos, port, command, tmp_pat
         assert SECRET.encode() not in (tmp_path / f"{number}.db").read_bytes()
 
 
-def test_ray_workers_read_the_bucket_themselves(port):
-    pytest.importorskip("ray")
-    with local_ray(), histo.ray.Workers(2, threads=1) as workers:
+def test_ray_workers_read_the_bucket_themselves(port, cluster):
+    with histo.ray.Workers(2, threads=1) as workers:
         for path in "loose", "shards", "geo", "a.parquet":
             result = workers.scan(
                 f"s3://data/{path}", storage_options=storage_options(port), exclude="e", per_image=True

@@ -30,7 +30,7 @@ class Routing : public testing::Test {
     return router_.next_job(listing).ring != nullptr;
   }
 
-  const CountOptions counting_;
+  const CountOptions counting_{};
   const Codecs codecs_{counting_, {}, nullptr};
   Gpus gpus_{{}, kThreads, fake_devices(), nullptr};
   Router router_{gpus_, codecs_, counting_, {}, kThreads, true, ScanRequest().seconds_worth_a_gpu};

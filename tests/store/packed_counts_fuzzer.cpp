@@ -14,7 +14,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string packed = pack_counts(format, *counts);
   const auto again = unpack_counts(format, packed);
   // Counts that hold a NaN do not equal themselves, and are compared by their bytes alone.
-  const ImageCounts copy = *counts;
-  if (!again || pack_counts(format, *again) != packed || (copy == *counts && *again != *counts)) std::abort();
+  const bool has_no_nan = ImageCounts(*counts) == *counts;
+  if (!again || pack_counts(format, *again) != packed || (has_no_nan && *again != *counts)) std::abort();
   return 0;
 }

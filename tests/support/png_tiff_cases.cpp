@@ -57,6 +57,25 @@ uint64_t decoded_like_the_cpu(const Route& route, const Dataset& dataset, const 
 
 uint64_t on_device(const Route& route, uint64_t images) { return route.uses_device() ? images : 0; }
 
+TEST_P(EveryRoute, ResizesAndCropsBehindItsDecoders) {
+  std::mt19937 random(7);
+  const auto side = [&random] { return static_cast<uint32_t>(1 + random() % (random() % 4 == 0 ? 2 : 90)); };
+  for (int round = 0; round < 16; ++round) {
+    Dataset dataset;
+    while (dataset.size() < 26) {
+      dataset.add(make_png(PngRecipe::random(random, 100)));
+      dataset.add(make_jpeg(JpegRecipe::random(random, 100)));
+    }
+    CountOptions counting{.color = static_cast<ColorMode>(round % 3),
+                          .filter = static_cast<ResizeFilter>(round % 4)};
+    if (round % 7 != 6) counting.resize = {side(), round % 5 == 0 ? 0 : side()};
+    if (round % 7 != 2) counting.crop = {side(), side()};
+    // 16-bit PNGs stay on the CPU.
+    EXPECT_GE(decoded_like_the_cpu(GetParam(), dataset, counting),
+              on_device(GetParam(), dataset.size() / 2 + 1));
+  }
+}
+
 TEST_P(EveryRoute, DecodesSeededPngsAndTiffsAmongJpegs) {
   std::mt19937 random(5);
   for (const ColorMode color : {ColorMode::native, ColorMode::gray}) {

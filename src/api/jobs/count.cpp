@@ -7,6 +7,7 @@
 #include <cmath>
 #include <filesystem>
 #include <sstream>
+#include <utility>
 
 #include "core/even_bins.hpp"
 #include "dataset/names.hpp"
@@ -52,6 +53,10 @@ CountOptions checked(CountOptions options) {
   std::ranges::sort(options.ignore);
   options.ignore.erase(std::unique(options.ignore.begin(), options.ignore.end()), options.ignore.end());
   if (const auto bins = EvenBins::requested(PixelFormat{}, options)) options.bins = bins->count();
+  if (options.by_class && !options.has_mask)
+    throw UsageError("--by class needs --mask; for the classes of the images themselves, use --color=index");
+  const std::optional<ResizeFilter> filter = std::exchange(options.filter, std::nullopt);
+  if (options.resize && filter != options.resize_filter()) options.filter = filter;
   return options;
 }
 
@@ -76,6 +81,8 @@ Result scan_into(Store& store, ScanRequest request) {
 Summary count(CountJob job) {
   ScanRequest& request = job.scan;
   request.counting = checked(request.counting);
+  if (!request.counting.has_mask && !request.inputs.choice.mask_name.first.empty())
+    throw UsageError("--mask-name needs --mask");
   OpenViews views(job.views, request.counting);
   std::ranges::copy(views.sinks(), std::back_inserter(request.sinks));
   OutputFile* trace = open_trace(job, views.outputs());

@@ -19,7 +19,8 @@ struct Dataset {
 
 // Each path is a store, or else is counted by `request`, less its paths, into a temporary one. Unless the
 // request has counting options, those of the stores are used. Throws Error if the options differ.
-std::vector<Dataset> open_datasets(std::span<const std::string> paths, ScanRequest request);
+std::vector<Dataset> open_datasets(std::span<const std::string> paths, ScanRequest request,
+                                   const SummaryOptions& summary);
 
 // Throws Error unless the dataset has a counted image.
 void require_images(const Dataset& dataset);

@@ -7,7 +7,8 @@
 namespace histo {
 
 std::vector<Dataset> make_report(std::span<const std::string> paths, const std::string& output,
-                                 ScanRequest request, const AuditOptions& options) {
+                                 ScanRequest request, const SummaryOptions& summary,
+                                 const AuditOptions& options) {
   if (paths.empty() || paths.size() > 2) throw UsageError("name one or two stores, folders or archives");
   if (!has_extension(output, ".html") && !has_extension(output, ".htm")) {
     throw UsageError("the report's name must end in .html: " + output);
@@ -16,7 +17,7 @@ std::vector<Dataset> make_report(std::span<const std::string> paths, const std::
   Outputs outputs;
   OutputFile& file = outputs.add(output);
   request.inputs.own_files = outputs.paths();
-  std::vector<Dataset> datasets = open_datasets(paths, request);
+  std::vector<Dataset> datasets = open_datasets(paths, request, summary);
   std::vector<Audit> audits;
   Thumbnails thumbnails;
   for (const Dataset& dataset : datasets) {

@@ -7,6 +7,7 @@ namespace histo {
 
 // Writes the page for one dataset or two, which are opened as by open_datasets and returned.
 std::vector<Dataset> make_report(std::span<const std::string> paths, const std::string& output,
-                                 ScanRequest request, const AuditOptions& options);
+                                 ScanRequest request, const SummaryOptions& summary,
+                                 const AuditOptions& options);
 
 }  // namespace histo

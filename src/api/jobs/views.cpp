@@ -5,22 +5,24 @@
 
 namespace histo {
 
-OpenViews::OpenViews(const Views& views, const CountOptions& options) {
+OpenViews::OpenViews(const Views& views, const CountOptions& options) : breakdowns_(options, views.summary) {
+  if (views.wanted.by_class && !options.by_class) {
+    throw UsageError("--by class needs a store that was counted with --mask and --by class");
+  }
   if (views.plot && !has_extension(*views.plot, ".svg")) {
     throw UsageError("the plot's name must end in .svg: " + *views.plot);
   }
   for (const auto& path : {views.per_image, views.plot}) {
     if (path) refuse_store_as_output(*path);
   }
-  if (views.per_image) per_image_ = PerImageFile::open(outputs_, *views.per_image, options);
+  if (views.per_image) per_image_ = PerImageFile::open(outputs_, *views.per_image, options, views.summary);
   if (views.plot) plot_ = &outputs_.add(*views.plot);
-  if (views.by_folder) by_folder_.emplace();
 }
 
 std::vector<RecordSink*> OpenViews::sinks() {
   std::vector<RecordSink*> sinks;
   if (per_image_) sinks.push_back(per_image_.get());
-  if (by_folder_) sinks.push_back(&*by_folder_);
+  if (breakdowns_.is_needed()) sinks.push_back(&breakdowns_);
   return sinks;
 }
 
@@ -32,9 +34,8 @@ Summary OpenViews::finish(Result result, const std::function<void()>& last_step)
     if (last_step) last_step();
     outputs_.commit();
   }
-  Summary summary{std::move(result)};
-  if (by_folder_) summary.folders = by_folder_->finish();
-  return summary;
+  breakdowns_.add_to(result);
+  return {std::move(result)};
 }
 
 void refuse_store_as_output(const std::string& path) {

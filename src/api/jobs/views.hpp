@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/by_folder.hpp"
+#include "analysis/breakdowns.hpp"
 #include "analysis/summary.hpp"
 #include "render/per_image/per_image.hpp"
 
@@ -16,7 +16,8 @@ namespace histo {
 struct Views {
   std::optional<std::string> per_image;  // a .csv or .jsonl file
   std::optional<std::string> plot;       // an .svg file
-  bool by_folder = false;
+  SummaryOptions summary;
+  CountOptions wanted;  // of a store: --by class asks that it has classes
 };
 
 // Opens the files at once, so that one that cannot be written stops the job before the work.
@@ -34,7 +35,7 @@ class OpenViews {
   Outputs outputs_;
   std::unique_ptr<PerImageFile> per_image_;
   OutputFile* plot_ = nullptr;
-  std::optional<ByFolder> by_folder_;
+  Breakdowns breakdowns_;
 };
 
 // Throws UsageError if a chart, a page or a table that is written to `path` would replace a store.

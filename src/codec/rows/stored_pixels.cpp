@@ -117,6 +117,7 @@ StoredPixels StoredPixels::packed(ColorModel model, uint32_t bits, bool keep_ind
 StoredPixels StoredPixels::indexed(Palette palette, bool has_alpha, uint32_t bits, bool keep_indices) {
   if (keep_indices) {
     StoredPixels indices = packed(ColorModel::gray, bits, true);
+    indices.had_palette = true;
     for (size_t index = 0; has_alpha && index < palette.size(); ++index) {
       if (palette[index][3] == 0) indices.transparent.push_back({{0, static_cast<long double>(index)}});
     }
@@ -131,6 +132,17 @@ StoredPixels StoredPixels::indexed(Palette palette, bool has_alpha, uint32_t bit
 std::vector<PixelPattern> StoredPixels::transparent_pixels() const {
   if (format.model != ColorModel::graya && format.model != ColorModel::rgba) return transparent;
   return {PixelPattern{{format.channels - 1, 0}}};
+}
+
+ViewStyle StoredPixels::view_style(ColorMode color) const {
+  const bool is_as_stored = color == ColorMode::native || color == ColorMode::index;
+  return {.is_indexed = is_as_stored && (had_palette || !palette.empty() || bits == 1),
+          .is_gray16 = color != ColorMode::rgb && format.type == SampleType::u16 && format.channels == 1};
+}
+
+std::vector<uint8_t> StoredPixels::padding(ColorMode color, PixelFormat counted) const {
+  if (color != ColorMode::native || palette.empty()) return std::vector<uint8_t>(counted.pixel_bytes());
+  return {palette[0].begin(), palette[0].begin() + counted.channels};
 }
 
 bool StoredPixels::is_plain() const {

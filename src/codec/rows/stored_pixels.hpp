@@ -8,6 +8,7 @@
 #include "codec/rows/band_writer.hpp"
 #include "core/pixel_format.hpp"
 #include "count/transform/validity.hpp"
+#include "count/view/view.hpp"
 
 namespace histo {
 
@@ -24,6 +25,7 @@ struct StoredPixels {
   Palette palette;  // if there is one, a stored pixel is one index
   // The counted pixels that are transparent in a format with no channel named alpha.
   std::vector<PixelPattern> transparent;
+  bool had_palette = false;  // whose indices are kept
 
   // Samples that are counted as they are.
   static StoredPixels plain(PixelFormat format);
@@ -33,6 +35,9 @@ struct StoredPixels {
 
   // Those that --mask-alpha leaves out.
   std::vector<PixelPattern> transparent_pixels() const;
+  // How a resize treats them, and the counted pixel that a crop pads with.
+  ViewStyle view_style(ColorMode color) const;
+  std::vector<uint8_t> padding(ColorMode color, PixelFormat counted) const;
   bool is_plain() const;
   // A run of this many pixels ends on a byte.
   size_t whole_byte_pixels() const { return bits % 8 == 0 ? 1 : 8; }

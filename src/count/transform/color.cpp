@@ -75,7 +75,17 @@ bool is_made_of(PixelFormat to, uint32_t channel, PixelFormat from, uint32_t sto
 PixelFormat counted_format(PixelFormat stored, ColorMode color) {
   if (color == ColorMode::index) {
     if (stored.model == ColorModel::gray) return PixelFormat::of(ColorModel::index, stored.type);
-    throw FileError("--color=index needs a palette or gray image, and this one is " + stored.name());
+    if (stored.channels == 1 && !stored.is_float())
+      return PixelFormat::of(ColorModel::index, SampleType::u16);
+    const bool is_rgb = stored.model == ColorModel::rgb || stored.model == ColorModel::rgba;
+    throw FileError("--color=index needs a palette or gray image, and this one is " + stored.name() +
+                    (is_rgb ? "; --color=rgb-index counts colour-coded masks" : ""));
+  }
+  if (color == ColorMode::rgb_index) {
+    if (stored.type == SampleType::u8 && stored.model != ColorModel::bands) {
+      return PixelFormat::of(ColorModel::rgb_index, SampleType::u32);
+    }
+    throw FileError("--color=rgb-index needs 8-bit colours, and this image is " + stored.name());
   }
   if (color == ColorMode::native || stored.model == ColorModel::bands) return stored;
   return PixelFormat::of(color == ColorMode::rgb ? ColorModel::rgb : ColorModel::gray, stored.type);

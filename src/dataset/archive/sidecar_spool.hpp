@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "dataset/archive/sequence.hpp"
+#include "io/scratch_file.hpp"
 
 namespace histo {
 
@@ -14,10 +15,8 @@ class SidecarSpool {
   std::shared_ptr<const ByteSource> keep(MemberSequence& sequence, uint64_t most_bytes);
 
  private:
-  class File;
-
   uint64_t in_memory_ = 0;
-  std::shared_ptr<File> file_;
+  std::shared_ptr<ScratchFile> file_;
 };
 
 }  // namespace histo

@@ -85,7 +85,13 @@ class NpyLister : public Lister {
     OpenContainer open = open_container(whole_, Access::in_order);
     const auto [layout, offset] = read_npy_header(*open.bytes);
     ArrayGeometry::check_type(layout.type);
-    ArrayGeometry geometry(layout, axes_of(layout.shape, listing_->choice().axes, "--axes "));
+    std::string axes = listing_->choice().axes;
+    // Masks have their images' axes, with or without the channel.
+    if (listing_->choice().are_labels && layout.shape.size() != axes.size()) {
+      std::erase(axes, 'C');
+      if (axes.empty() && layout.shape.size() == 3 && layout.shape.back() > 1) axes = "NHW";
+    }
+    ArrayGeometry geometry(layout, axes_of(layout.shape, axes, "--axes "));
     if (geometry.images == 0) note_ = "the array has no images";
     if (open.bytes->size() - offset > geometry.images * geometry.image_bytes()) {
       note_ = "more data follows the first array, and is not counted";

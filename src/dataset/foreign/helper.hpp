@@ -14,13 +14,20 @@
 
 namespace histo::foreign {
 
+struct Sidecar;
+
 // A file that the helper reads.
 struct Object {
   std::string key;  // for Helper::fetch, in any process; it may hold secrets
   uint64_t size = 0;
   std::string version;       // changes with its bytes; empty if there is no telling
   uint64_t block_bytes = 0;  // what is best read at a time, if that is known
-  std::vector<std::pair<std::string, Object>> sidecars;  // by suffix
+  std::vector<Sidecar> sidecars;
+};
+
+struct Sidecar {
+  std::string suffix;
+  Object object;
 };
 
 struct Item {

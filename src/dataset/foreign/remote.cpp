@@ -176,8 +176,8 @@ void start_reading(Input& entry, const std::shared_ptr<const Listing>& listing) 
   if (!object->sidecars.empty()) {
     entry.companions = find_companions(entry.path, [&](const std::string& path) {
       std::optional<Input> found;
-      for (const auto& [suffix, sidecar] : object->sidecars) {
-        if (entry.path + suffix == path) attach(found.emplace(Input{.path = path}), sidecar);
+      for (const Sidecar& sidecar : object->sidecars) {
+        if (entry.path + sidecar.suffix == path) attach(found.emplace(Input{.path = path}), sidecar.object);
       }
       return found;
     });

@@ -100,7 +100,7 @@ std::string audit_text(const Audit& audit, size_t most_rows) {
   }
   if (!clean.empty()) text += fmt::format("None found: {}\n", fmt::join(clean, ", "));
   for (const auto& [format, scale] : audit.scales) {
-    if (format.type == SampleType::u8 || format.model == ColorModel::index) continue;
+    if (format.type == SampleType::u8 || format.is_labels()) continue;
     text += fmt::format("In {}, black is {} and white is {}; --scale sets them\n", format.name(),
                         short_number(scale.low), short_number(scale.high));
   }

@@ -51,30 +51,48 @@ void write_shared(JsonWriter& json, const std::vector<SharedImage>& images) {
   });
 }
 
+void write_compared(JsonWriter& json, std::vector<GroupComparison> groups) {
+  std::erase_if(groups, [](const GroupComparison& group) { return group.channels.empty(); });
+  json.key("groups").objects(groups, [&](const GroupComparison& group) {
+    json.key("format").string(group.format.name());
+    json.key("images_a").integer(group.images_a);
+    json.key("images_b").integer(group.images_b);
+    json.key("channels").objects(group.channels, [&](const ChannelComparison& channel) {
+      json.key("name").string(channel.name);
+      channel.pooled ? json.key("range").number(channel.range) : json.key("range").null();
+      write_difference(json.key("pooled"), channel.pooled);
+      write_difference(json.key("image_means"), channel.image_means);
+    });
+  });
+}
+
 std::string shift_text(double from, double to) { return (to >= from ? "+" : "") + short_number(to - from); }
 
 }  // namespace
 
 std::string comparison_json(const Comparison& comparison) {
-  std::vector<GroupComparison> compared = comparison.groups;
-  std::erase_if(compared, [](const GroupComparison& group) { return group.channels.empty(); });
   std::string text;
   JsonWriter json(text);
   json.object([&] {
     json.key("schema").integer(kJsonSchema);
     write_side(json.key("a"), *comparison.a, *comparison.b);
     write_side(json.key("b"), *comparison.b, *comparison.a);
-    json.key("groups").objects(compared, [&](const GroupComparison& group) {
-      json.key("format").string(group.format.name());
-      json.key("images_a").integer(group.images_a);
-      json.key("images_b").integer(group.images_b);
-      json.key("channels").objects(group.channels, [&](const ChannelComparison& channel) {
-        json.key("name").string(channel.name);
-        channel.pooled ? json.key("range").number(channel.range) : json.key("range").null();
-        write_difference(json.key("pooled"), channel.pooled);
-        write_difference(json.key("image_means"), channel.image_means);
+    write_compared(json, comparison.groups);
+    const auto write_named = [&](std::string_view name, const std::vector<PartComparison>& parts) {
+      json.objects(parts, [&](const PartComparison& part) {
+        json.path(name, part.name);
+        write_compared(json, part.groups);
       });
-    });
+    };
+    const SummaryOptions& summary = comparison.a->result.summary;
+    if (summary.by_folder) json.key("folders"), write_named("folder", comparison.folders);
+    if (!summary.group_by.empty()) json.key("grouped"), write_named("name", comparison.grouped);
+    if (comparison.a->result.options.by_class) {
+      json.key("by_class").objects(comparison.by_class, [&](const PartComparison& part) {
+        json.key("id").raw(part.name);
+        write_compared(json, part.groups);
+      });
+    }
     json.key("in_both").object([&] {
       write_shared(json.key("identical"), comparison.identical);
       write_shared(json.key("equal_histograms"), comparison.equal_histograms);
@@ -114,6 +132,33 @@ Table difference_table(const GroupComparison& group) {
   return table;
 }
 
+Table parts_difference_table(const std::string& heading, std::span<const PartComparison> parts) {
+  Table table{{{heading, kLeft},
+               {"format", kLeft},
+               {"images A"},
+               {"images B"},
+               {"channel", kLeft},
+               {"mean A"},
+               {"mean B"},
+               {"Wasserstein"}}};
+  for (const PartComparison& part : parts) {
+    for (const GroupComparison& group : part.groups) {
+      std::vector<std::string> row{part.name, group.format.name(), with_commas(group.images_a),
+                                   with_commas(group.images_b)};
+      for (const ChannelComparison& channel : group.channels) {
+        if (!channel.pooled) continue;
+        row.insert(row.end(),
+                   {channel.name, short_number(channel.pooled->mean_a), short_number(channel.pooled->mean_b),
+                    fmt::format("{:.4f}", channel.pooled->wasserstein)});
+        table.rows.push_back(row);
+        row.assign(4, "");
+      }
+      if (!row[1].empty()) table.rows.push_back(row);
+    }
+  }
+  return table;
+}
+
 std::string overlap_text(const Comparison& comparison) {
   return fmt::format("{} of B also in A, and {} more with equal histograms",
                      count_of(comparison.identical.size(), "file"),
@@ -143,6 +188,20 @@ std::string comparison_text(const Comparison& comparison) {
     text += group.channels.empty() ? "; on one side only, so not compared\n\n"
                                    : '\n' + as_text(difference_table(group)) + '\n';
   }
+  for (const Survey* side : {comparison.a, comparison.b}) {
+    const SummaryOptions& summary = side->result.summary;
+    if (summary.percentiles.empty() && !summary.image_averages) break;
+    for (const Group& group : side->result.groups) {
+      text += fmt::format("{} in {}:\n{}\n", group.format.name(), side == comparison.a ? "A" : "B",
+                          as_text(statistics_table(group, side->result)));
+    }
+  }
+  if (!comparison.folders.empty())
+    text += "By folder:\n" + as_text(parts_difference_table("folder", comparison.folders)) + '\n';
+  if (!comparison.grouped.empty())
+    text += "By group:\n" + as_text(parts_difference_table("group", comparison.grouped)) + '\n';
+  if (!comparison.by_class.empty())
+    text += "By class:\n" + as_text(parts_difference_table("class", comparison.by_class)) + '\n';
   text += fmt::format("In both: {}\n", overlap_text(comparison));
   const Table overlap = overlap_table(comparison, kSharedImagesShown);
   return overlap.rows.empty() ? text : text + as_text(overlap);

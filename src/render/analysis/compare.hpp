@@ -10,6 +10,7 @@ namespace histo {
 std::string comparison_json(const Comparison& comparison);
 std::string comparison_text(const Comparison& comparison);
 Table difference_table(const GroupComparison& group);
+Table parts_difference_table(const std::string& heading, std::span<const PartComparison> parts);
 // "3 identical files and 1 more with equal histograms"
 std::string overlap_text(const Comparison& comparison);
 Table overlap_table(const Comparison& comparison, size_t most_rows);

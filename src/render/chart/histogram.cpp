@@ -63,7 +63,8 @@ std::string title_of(const Group& group) {
 Svg draw_classes(const Group& group) {
   BarChart chart{.title = title_of(group), .axis = {.label = "pixels", .log = true}};
   for (const MaskClass& mask_class : group.classes) {
-    chart.bars.push_back({fmt::format("class {}", mask_class.id), static_cast<double>(mask_class.pixels)});
+    chart.bars.push_back(
+        {"class " + group.format.class_name(mask_class.id), static_cast<double>(mask_class.pixels)});
   }
   return draw(chart);
 }

@@ -1,5 +1,6 @@
 #include "render/per_image/per_image.hpp"
 
+#include "core/statistics.hpp"
 #include "render/result_json.hpp"
 
 namespace histo {
@@ -7,7 +8,8 @@ namespace {
 
 class JsonLines : public PerImageFile {
  public:
-  JsonLines(OutputFile& file, CountOptions options) : PerImageFile(file), options_(std::move(options)) {}
+  JsonLines(OutputFile& file, CountOptions options, const SummaryOptions& summary)
+      : PerImageFile(file), options_(std::move(options)), ranks_(with_usual_ranks(summary.percentiles)) {}
 
   std::function<void()> prepare(std::span<const FileRecord> records) override {
     std::string text = format_some(records);
@@ -25,20 +27,22 @@ class JsonLines : public PerImageFile {
   std::string format_some(std::span<const FileRecord>& records) const {
     std::string text;
     for (; !records.empty() && text.size() < kMaxTextBytes; records = records.subspan(1)) {
-      if (records.front().outcome == Outcome::counted) append_image_json(text, records.front(), options_);
+      if (records.front().outcome == Outcome::counted)
+        append_image_json(text, records.front(), options_, ranks_);
     }
     return text;
   }
 
   CountOptions options_;
+  std::set<Rank> ranks_;
 };
 
 }  // namespace
 
 std::unique_ptr<PerImageFile> PerImageFile::open(Outputs& outputs, const std::string& path,
-                                                 const CountOptions& options) {
+                                                 const CountOptions& options, const SummaryOptions& summary) {
   if (has_extension(path, ".csv")) return open_per_image_csv(outputs.add(path));
-  if (has_extension(path, ".jsonl")) return std::make_unique<JsonLines>(outputs.add(path), options);
+  if (has_extension(path, ".jsonl")) return std::make_unique<JsonLines>(outputs.add(path), options, summary);
   throw UsageError("the per-image file's name must end in .csv or .jsonl: " + path);
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "core/record_sink.hpp"
+#include "core/summary_options.hpp"
 #include "io/output_file.hpp"
 
 namespace histo {
@@ -12,7 +13,7 @@ class PerImageFile : public RecordSink {
  public:
   // CSV or JSONL by the path's ending; any other is a UsageError.
   static std::unique_ptr<PerImageFile> open(Outputs& outputs, const std::string& path,
-                                            const CountOptions& options);
+                                            const CountOptions& options, const SummaryOptions& summary);
 
   // Writes what was held back until the last row.
   virtual void finish() {}

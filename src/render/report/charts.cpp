@@ -120,8 +120,9 @@ std::string class_chart(std::span<const Audit> datasets, PixelFormat format) {
     const auto pixels = static_cast<double>(total_count(group->channels.front().histogram));
     for (const MaskClass& mask_class :
          std::span(group->classes).first(std::min(group->classes.size(), kMostClasses))) {
-      bars.emplace(mask_class.id, chart::Bar{fmt::format("class {} {}", mask_class.id, letter),
-                                             100.0 * mask_class.pixels / pixels, letter == "B"});
+      bars.emplace(mask_class.id,
+                   chart::Bar{fmt::format("class {} {}", format.class_name(mask_class.id), letter),
+                              100.0 * mask_class.pixels / pixels, letter == "B"});
     }
   }
   chart::BarChart chart{.title = "Class balance", .axis = {"% of pixels"}, .width = kWidth};

@@ -72,7 +72,7 @@ std::string statistics(std::span<const Audit> datasets, PixelFormat format) {
     const std::string_view letter = letter_of(datasets, dataset);
     page += fmt::format("<div><h4>{}{}{}</h4>\n{}", letter, letter.empty() ? "" : ": ",
                         count_of(group->images, "image"),
-                        html(statistics_table(*group, dataset.survey->result.options), kMostRows));
+                        html(statistics_table(*group, dataset.survey->result), kMostRows));
     if (const std::string arguments = normalize_arguments(*group);
         !arguments.empty() && format.channels <= kMostRows) {
       page += fmt::format("<p><code>Normalize({})</code></p>\n", arguments);
@@ -87,8 +87,7 @@ std::string format_section(std::span<const Audit> datasets, PixelFormat format,
                            const std::optional<Comparison>& comparison) {
   std::string page = fmt::format("<h2>{}</h2>\n<div class=\"charts\">", format.name());
   page += histogram_charts(datasets, format);
-  page +=
-      format.model == ColorModel::index ? class_chart(datasets, format) : brightness_chart(datasets, format);
+  page += format.is_labels() ? class_chart(datasets, format) : brightness_chart(datasets, format);
   page += "</div>\n" + statistics(datasets, format);
   if (comparison) {
     const GroupComparison& group = *std::ranges::find(comparison->groups, format, &GroupComparison::format);
@@ -96,6 +95,12 @@ std::string format_section(std::span<const Audit> datasets, PixelFormat format,
                                    : "<h4>From A to B</h4>\n" + html(difference_table(group), kMostRows);
   }
   return page;
+}
+
+std::string parts_section(const std::string& kind, std::span<const PartComparison> parts) {
+  if (parts.empty()) return {};
+  return fmt::format("<h2>From A to B by {}</h2>\n{}", kind,
+                     html(parts_difference_table(kind, parts), kMostRows));
 }
 
 }  // namespace
@@ -151,6 +156,14 @@ std::string histo::report_html(std::span<const Audit> datasets, const Thumbnails
     page += note(fmt::format("Left out: {}, which `histo show` gives.",
                              count_of(formats.size() - kMostFormats, "rarer format")));
   }
+  for (const Audit& dataset : datasets) {
+    for (const auto& [part, table] : breakdown_tables(dataset.survey->result)) {
+      page += heading_for(datasets, dataset, part) + html(table, kMostRows);
+    }
+  }
+  if (comparison)
+    page += parts_section("folder", comparison->folders) + parts_section("group", comparison->grouped) +
+            parts_section("class", comparison->by_class);
   page += fmt::format("<h2>Sizes</h2>\n<div class=\"charts\">{}</div>\n", size_charts(datasets));
   if (comparison) {
     page += fmt::format("<h2>Images in both</h2>\n<p>{}.</p>\n", overlap_text(*comparison));

@@ -1,5 +1,6 @@
 #include "store/schema/packed_counts.hpp"
 
+#include <array>
 #include <bit>
 #include <cmath>
 
@@ -56,6 +57,7 @@ class Unpacker {
       : next_(reinterpret_cast<const uint8_t*>(packed.data())), end_(next_ + packed.size()) {}
 
   bool ended_well() const { return sound_ && next_ == end_; }
+  bool has_more() const { return sound_ && next_ != end_; }
 
   uint64_t varint() {
     uint64_t value = 0;
@@ -110,6 +112,22 @@ class Unpacker {
   bool sound_ = true;
 };
 
+ImageCounts channels_from(Unpacker& in, PixelFormat format) {
+  ImageCounts counts(format.channels);
+  for (ChannelCounts& channel : counts) {
+    channel.ignored = in.varint();
+    channel.histogram = in.histogram(format.is_wide() ? 2 * kSketchSign : format.bins());
+    if (!format.is_wide()) continue;
+    channel.in_range = in.histogram(EvenBins::kMaxCount + 2);
+    Moments& moments = channel.moments;
+    moments.count = in.varint();
+    for (long double* value : {&moments.min, &moments.max, &moments.mean, &moments.squared_deviations}) {
+      if (moments.count > 0) *value = in.real();
+    }
+  }
+  return counts;
+}
+
 }  // namespace
 
 std::string pack_counts(PixelFormat format, const ImageCounts& counts) {
@@ -133,23 +151,29 @@ std::string pack_counts(PixelFormat format, const ImageCounts& counts) {
   return packed;
 }
 
-std::optional<ImageCounts> unpack_counts(PixelFormat format, std::string_view packed) {
+std::string pack_counts(PixelFormat format, const ImageCounts& counts, std::span<const ClassCounts> classes) {
+  std::string packed = pack_counts(format, counts);
+  for (const ClassCounts& of_class : classes) {
+    std::array<char, kMaxVarintBytes> id{};
+    packed.append(id.data(), put(id.data(), of_class.id)).append(pack_counts(format, of_class.channels));
+  }
+  return packed;
+}
+
+std::optional<ImageCounts> unpack_counts(PixelFormat format, std::string_view packed,
+                                         std::vector<ClassCounts>& classes) {
   if (format.channels > packed.size()) return std::nullopt;
   Unpacker in(packed);
-  ImageCounts counts(format.channels);
-  for (ChannelCounts& channel : counts) {
-    channel.ignored = in.varint();
-    channel.histogram = in.histogram(format.is_wide() ? 2 * kSketchSign : format.bins());
-    if (!format.is_wide()) continue;
-    channel.in_range = in.histogram(EvenBins::kMaxCount + 2);
-    Moments& moments = channel.moments;
-    moments.count = in.varint();
-    for (long double* value : {&moments.min, &moments.max, &moments.mean, &moments.squared_deviations}) {
-      if (moments.count > 0) *value = in.real();
-    }
-  }
+  ImageCounts counts = channels_from(in, format);
+  while (in.has_more()) classes.push_back({static_cast<uint32_t>(in.varint()), channels_from(in, format)});
   if (!in.ended_well()) return std::nullopt;
   return counts;
+}
+
+std::optional<ImageCounts> unpack_counts(PixelFormat format, std::string_view packed) {
+  std::vector<ClassCounts> classes;
+  std::optional<ImageCounts> counts = unpack_counts(format, packed, classes);
+  return classes.empty() ? counts : std::nullopt;
 }
 
 }  // namespace histo

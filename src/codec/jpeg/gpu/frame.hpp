@@ -1,6 +1,7 @@
 #pragma once
 
 #include "codec/jpeg/gpu/job.hpp"
+#include "codec/rows/gpu/view/job.hpp"
 
 namespace histo::jpeg {
 
@@ -37,6 +38,7 @@ struct Frame {
   uint32_t mcus_down;
   uint32_t blocks_in_mcu;
   Component components[kMaxComponents];
+  ViewJob view;
 
   HISTO_SHARED uint32_t blocks() const { return mcus_across * mcus_down * blocks_in_mcu; }
 };

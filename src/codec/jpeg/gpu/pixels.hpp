@@ -166,4 +166,49 @@ struct CountPixels {
   }
 };
 
+// In its place, for an image that is resized or cropped.
+struct StorePixels {
+  static constexpr const char* kName = "kernel JPEG store";
+  static constexpr ViewSplit kSplit = kStoredPixels;
+  struct Shared {};
+
+  template <typename Team, typename Job>
+  HISTO_SHARED void operator()(const Team& team, const Job& job, uint32_t share, const Memory& memory,
+                               Shared& /*shared*/) const {
+    if (job.head.target.is_rejected(memory)) return;
+    team.each([&](uint32_t thread) { store_runs(job.frame, share * kRunsInTeam + thread, memory); });
+  }
+
+  HISTO_SHARED static void store_runs(const Frame& frame, uint32_t first_run, const Memory& memory) {
+    const ViewJob view = frame.view;
+    const bool has_color = frame.component_count != 1;
+    const bool is_ycbcr = has_color && frame.is_ycbcr;
+    const bool to_gray = has_color && frame.channels == 1;
+    const uint32_t runs_across = divide_up(frame.width, kBlockSide);
+    const uint32_t end = lesser(first_run + kRunsInTeam, runs_across * frame.height);
+    const PlaneReader planes[] = {{frame, memory, 0}, {frame, memory, 1}, {frame, memory, 2}};
+
+    for (uint32_t run = first_run; run < end; run += kTeamSize) {
+      const uint32_t x = run % runs_across * kBlockSide;
+      const uint32_t y = run / runs_across;
+      if (!view.needs(x, kBlockSide, y)) continue;
+      PlaneReader::Run a;
+      PlaneReader::Run b{};
+      PlaneReader::Run c{};
+      planes[0].read(x, y, a);
+      if (has_color) planes[1].read(x, y, b);
+      if (has_color) planes[2].read(x, y, c);
+      HISTO_UNROLL
+      for (uint32_t i = 0; i < kBlockSide; ++i) {
+        const Rgb pixel =
+            is_ycbcr ? Rgb::of_ycbcr(a[i], b[i], c[i])
+                     : Rgb{static_cast<uint32_t>(a[i]), static_cast<uint32_t>(has_color ? b[i] : a[i]),
+                           static_cast<uint32_t>(has_color ? c[i] : a[i])};
+        view.store(memory, x + i, y,
+                   to_gray ? pixel.gray() : pixel.red | pixel.green << 8 | pixel.blue << 16);
+      }
+    }
+  }
+};
+
 }  // namespace histo::jpeg

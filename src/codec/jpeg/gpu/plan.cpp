@@ -17,6 +17,7 @@ struct Plan : GpuPlan {
   explicit Plan(const ByteSource& source) : file(source) {}
 
   const ByteSource& file;
+  ViewPlan view;
   std::vector<uint8_t> scans;  // stands in for a file that has several
 
   void gather(size_t /*part*/, uint8_t* payload) const override {
@@ -25,6 +26,7 @@ struct Plan : GpuPlan {
     } else {
       copy_past_cache(scans, payload);
     }
+    view.gather(payload);
   }
 };
 
@@ -56,7 +58,7 @@ PixelFormat counted_format(const Frame& frame, ColorMode color) {
 
 std::unique_ptr<GpuPlan> make_plan(const ByteSource& source, const DecodeSettings& settings,
                                    const CountOptions& options) {
-  if (source.size() > kMaxFileBytes || options.color == ColorMode::index) return nullptr;
+  if (source.size() > kMaxFileBytes || options.counts_labels()) return nullptr;
   std::vector<uint8_t> buffer;
   std::optional<HeaderReader> headers = read_headers(source, buffer);
   if (!headers) return nullptr;
@@ -67,9 +69,11 @@ std::unique_ptr<GpuPlan> make_plan(const ByteSource& source, const DecodeSetting
   const bool is_single = has_one_scan(*headers);
   const uint64_t coefficient_bytes = is_single ? 0 : uint64_t{frame.blocks()} * kBlockSize * sizeof(int16_t);
   if (!is_well_within(settings.limits, plan->info, source.size() + coefficient_bytes)) return nullptr;
+  if (!plan->view.prepare(options, settings.limits, StoredPixels::plain(plan->info.format), plan->info))
+    return nullptr;
   const uint32_t channels = plan->info.format.channels;
-  std::optional<GpuPart> part = is_single ? single_scan_part(*headers, source.size(), channels)
-                                          : multi_scan_part(*headers, channels, plan->scans);
+  std::optional<GpuPart> part = is_single ? single_scan_part(*headers, source.size(), channels, plan->view)
+                                          : multi_scan_part(*headers, channels, plan->view, plan->scans);
   if (!part) return nullptr;
   plan->parts.push_back(std::move(*part));
   return plan;

@@ -6,7 +6,7 @@
 namespace histo::jpeg {
 
 // Begins a part with what both decoders need: the planes, and the teams that fill and count them.
-inline GpuPart part_with_planes(Frame& frame, uint32_t channels, TeamCounts& teams) {
+inline GpuPart part_with_planes(Frame& frame, uint32_t channels, bool has_view, TeamCounts& teams) {
   GpuPart part{.pixels = uint64_t{frame.width} * frame.height};
   frame.channels = channels;
   for (uint32_t c = 0; c < frame.component_count; ++c) {
@@ -16,7 +16,8 @@ inline GpuPart part_with_planes(Frame& frame, uint32_t channels, TeamCounts& tea
     component.plane.allot(uint64_t{component.pitch} * component.blocks_down * kBlockSide, part.scratch_bytes);
     teams[kBlockGroups] += component.block_groups();
   }
-  teams[kPixelRuns] = divide_up(divide_up(frame.width, kBlockSide) * frame.height, kRunsInTeam);
+  teams[has_view ? uint8_t{kStoredPixels} : uint8_t{kPixelRuns}] =
+      divide_up(divide_up(frame.width, kBlockSide) * frame.height, kRunsInTeam);
   return part;
 }
 

@@ -9,8 +9,18 @@
 #include "codec/jpeg/gpu/single_scan/predict_dc.hpp"
 #include "codec/jpeg/gpu/single_scan/synchronise.hpp"
 #include "codec/jpeg/gpu/single_scan/unstuff.hpp"
+#include "codec/rows/gpu/view/stages.hpp"
 
 namespace histo::jpeg {
+
+// An image takes either the first or the others.
+template <typename Run>
+void finish(Run run) {
+  run(CountPixels{});
+  run(StorePixels{});
+  run(ResizeAcross{});
+  run(ResizeDownAndCount{});
+}
 
 struct Stages {
   using Job = jpeg::Job;
@@ -24,7 +34,7 @@ struct Stages {
     run(ListBlocks{});
     run(PredictDc{});
     run(TransformBlocks{});
-    run(CountPixels{});
+    finish(run);
   }
 };
 
@@ -35,7 +45,7 @@ struct MultiScanStages {
   static void for_each(Run run) {
     run(ParseScans{});
     run(GatherBlocks{});
-    run(CountPixels{});
+    finish(run);
   }
 };
 

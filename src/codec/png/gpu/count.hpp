@@ -9,7 +9,7 @@ namespace histo::png {
 
 struct CountImage {
   static constexpr const char* kName = "kernel PNG unfilter and count";
-  static constexpr Split kSplit = kImages;
+  static constexpr Split kSplit = kCountedImages;
 
   // Of an image with one sample a pixel, whose bytes may hold several.
   enum Table : uint32_t { kInnerBytes, kLastBytes, kValues };
@@ -54,12 +54,14 @@ struct CountImage {
   template <typename Team>
   HISTO_SHARED static void count_packed(const Team& team, const Job& job, const Memory& memory,
                                         Shared& shared) {
-    unfilter<1>(team, job, memory, shared.handover, [&](const Piece& piece, uint32_t bytes) {
-      HISTO_UNROLL
-      for (uint32_t i = 0; i < kPieceBytes; ++i) {
-        if (i < bytes) team.add(shared.tables[i + 1 < bytes ? kInnerBytes : kLastBytes][piece.byte(i)], 1U);
-      }
-    });
+    unfilter<1>(team, job, memory, shared.handover,
+                [&](const Piece& piece, uint32_t bytes, uint32_t /*row*/) {
+                  HISTO_UNROLL
+                  for (uint32_t i = 0; i < kPieceBytes; ++i) {
+                    if (i < bytes)
+                      team.add(shared.tables[i + 1 < bytes ? kInnerBytes : kLastBytes][piece.byte(i)], 1U);
+                  }
+                });
     const uint32_t in_byte = 8 / job.bits;
     const uint32_t in_last_byte = (job.width - 1) % in_byte + 1;
     team.each([&](uint32_t byte) {
@@ -85,19 +87,21 @@ struct CountImage {
   HISTO_SHARED static void count_bytes(const Team& team, const Job& job, const Memory& memory,
                                        Shared& shared) {
     const bool is_luma = kSamples >= 3 && job.map.rule == ChannelMap::Rule::luma;
-    unfilter<kSamples>(team, job, memory, shared.handover, [&](const Piece& piece, uint32_t bytes) {
-      HISTO_UNROLL
-      for (uint32_t i = 0; i < kPieceBytes; i += kSamples) {
-        if (i >= bytes) continue;
-        if (is_luma) {
-          team.add(shared.tables[0][luma_of(piece.byte(i), piece.byte(i + 1), piece.byte(i + 2 % kSamples))],
-                   1U);
-          continue;
-        }
-        HISTO_UNROLL
-        for (uint32_t s = 0; s < kSamples; ++s) team.add(shared.tables[s][piece.byte(i + s)], 1U);
-      }
-    });
+    unfilter<kSamples>(
+        team, job, memory, shared.handover, [&](const Piece& piece, uint32_t bytes, uint32_t /*row*/) {
+          HISTO_UNROLL
+          for (uint32_t i = 0; i < kPieceBytes; i += kSamples) {
+            if (i >= bytes) continue;
+            if (is_luma) {
+              team.add(
+                  shared.tables[0][luma_of(piece.byte(i), piece.byte(i + 1), piece.byte(i + 2 % kSamples))],
+                  1U);
+              continue;
+            }
+            HISTO_UNROLL
+            for (uint32_t s = 0; s < kSamples; ++s) team.add(shared.tables[s][piece.byte(i + s)], 1U);
+          }
+        });
   }
 
   template <uint32_t kSamples, typename Team>
@@ -105,19 +109,20 @@ struct CountImage {
                                        Shared& shared) {
     const ChannelMap::Rule rule = job.map.rule;
     const uint32_t channels = job.map.counted.channels;
-    unfilter<2 * kSamples>(team, job, memory, shared.handover, [&](const Piece& piece, uint32_t bytes) {
-      for (uint32_t i = 0; i < lesser(bytes, uint32_t{kPieceBytes}); i += 2 * kSamples) {
-        const auto sample = [&](uint32_t s) {
-          return static_cast<uint32_t>(piece.byte(i + 2 * s) << 8 | piece.byte(i + 2 * s + 1));
-        };
-        for (uint32_t c = 0; c < channels; ++c) {
-          const uint32_t value = rule == ChannelMap::Rule::luma
-                                     ? luma_of(sample(0), sample(1), sample(2))
-                                     : sample(rule == ChannelMap::Rule::own ? c : 0);
-          shared.cache.count(team, c << 16 | value, job.head.target, memory);
-        }
-      }
-    });
+    unfilter<2 * kSamples>(
+        team, job, memory, shared.handover, [&](const Piece& piece, uint32_t bytes, uint32_t /*row*/) {
+          for (uint32_t i = 0; i < lesser(bytes, uint32_t{kPieceBytes}); i += 2 * kSamples) {
+            const auto sample = [&](uint32_t s) {
+              return static_cast<uint32_t>(piece.byte(i + 2 * s) << 8 | piece.byte(i + 2 * s + 1));
+            };
+            for (uint32_t c = 0; c < channels; ++c) {
+              const uint32_t value = rule == ChannelMap::Rule::luma
+                                         ? luma_of(sample(0), sample(1), sample(2))
+                                         : sample(rule == ChannelMap::Rule::own ? c : 0);
+              shared.cache.count(team, c << 16 | value, job.head.target, memory);
+            }
+          }
+        });
   }
 };
 

@@ -4,6 +4,7 @@
 #include "codec/png/chunks.hpp"
 #include "codec/png/gpu/job.hpp"
 #include "codec/png/header.hpp"
+#include "codec/rows/gpu/view/plan.hpp"
 #include "device/copy_past_cache.hpp"
 
 namespace histo::png {
@@ -25,21 +26,24 @@ std::optional<uint64_t> stream_bytes(const ByteSource& source, uint64_t data_off
 
 class Plan : public GpuPlan {
  public:
-  Plan(const ByteSource& source, const PngHeader& header, Job job)
-      : source_(source), data_offset_(header.data_offset) {
-    info = header.info;
-    info.format = job.map.counted;
+  Plan(const ByteSource& source, const PngHeader& header, const ImageInfo& counted, Job job, ViewPlan view)
+      : source_(source), data_offset_(header.data_offset), view_(std::move(view)) {
+    info = counted;
     warnings = header.warnings;
     GpuPart& part = parts.emplace_back(
         GpuPart{.pixels = uint64_t{job.width} * job.height, .payload_bytes = job.stream_bytes});
     job.lines.allot(job.height * job.line_bytes() + kPieceBytes + deflate::kOutputAlignment,
                     part.scratch_bytes);
     job.last_row.allot(job.height < kTeamSize ? 0 : job.pieces() * kPieceWords, part.scratch_bytes);
-    part.jobs.add(job, {1});
+    TeamCounts teams{1};
+    teams[view_.is_on() ? uint8_t{kStoredPixels} : uint8_t{kCountedImages}] = 1;
+    view_.add_to(job.seen, part, teams);
+    part.jobs.add(job, teams);
   }
 
   // Each chunk's CRC is verified here, while its bytes are in the cache for the copy.
   void gather(size_t /*part*/, uint8_t* payload) const override {
+    view_.gather(payload);
     PngChunks chunks(source_);
     chunks.return_to(data_offset_);
     for (Bytes piece; !(piece = chunks.image_data()).empty(); payload += piece.size())
@@ -49,6 +53,7 @@ class Plan : public GpuPlan {
  private:
   const ByteSource& source_;
   uint64_t data_offset_;
+  ViewPlan view_;
 };
 
 std::unique_ptr<GpuPlan> make_plan(const ByteSource& source, const DecodeSettings& settings,
@@ -74,7 +79,12 @@ std::unique_ptr<GpuPlan> make_plan(const ByteSource& source, const DecodeSetting
                 .bits = header.stored.bits,
                 .samples_in_pixel = header.stored.palette.empty() ? image.format.channels : 1,
                 .map = *map};
-  return job.steps() <= kMostSteps ? std::make_unique<Plan>(source, header, job) : nullptr;
+  ImageInfo counted = image;
+  counted.format = map->counted;
+  ViewPlan view;
+  if (job.steps() > kMostSteps || !view.prepare(options, settings.limits, header.stored, counted))
+    return nullptr;
+  return std::make_unique<Plan>(source, header, counted, job, std::move(view));
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include "codec/deflate/gpu/inflate.hpp"
 #include "codec/png/gpu/count.hpp"
+#include "codec/png/gpu/store.hpp"
+#include "codec/rows/gpu/view/stages.hpp"
 
 namespace histo::png {
 
@@ -34,6 +36,9 @@ struct Stages {
   static void for_each(Run run) {
     run(InflateImage{});
     run(CountImage{});
+    run(StoreImage{});
+    run(ResizeAcross{});
+    run(ResizeDownAndCount{});
   }
 };
 

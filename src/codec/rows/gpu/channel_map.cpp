@@ -28,6 +28,7 @@ void fill_palette(const StoredPixels& stored, ChannelMap& map) {
 std::optional<ChannelMap> ChannelMap::of(const StoredPixels& stored, ColorMode color) {
   const PixelFormat from = stored.format;
   ChannelMap map{Rule::own, counted_format(from, color)};
+  if (map.counted.type != from.type) return std::nullopt;
   if (map.counted != from && color != ColorMode::index) {
     if (from.model == ColorModel::cmyk) return std::nullopt;
     if (from.channels < 3) map.rule = Rule::first;

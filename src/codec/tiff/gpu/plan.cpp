@@ -173,6 +173,7 @@ class Plan : public GpuPlan {
 
 std::unique_ptr<GpuPlan> make_plan(const ByteSource& source, const DecodeSettings& settings,
                                    const CountOptions& options) {
+  if (options.has_view()) return nullptr;
   const TiffLayout layout = read_tiff_layout(source, settings);
   const ImageInfo& image = layout.info;
   // The stages match a float's nodata themselves, which also makes an image masked.

@@ -84,6 +84,8 @@ struct MultiScanJob {
   PayloadList<DcScan> dc_refinements;
   ComponentScans components[kMaxComponents];
   Frame frame;
+
+  HISTO_SHARED const ViewJob& view() const { return frame.view; }
 };
 
 }  // namespace histo::jpeg

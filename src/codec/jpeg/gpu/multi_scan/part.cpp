@@ -41,12 +41,12 @@ class ScanCollector {
            std::all_of(shifts_.begin(), shifts_.begin() + headers_.frame().component_count, is_finished);
   }
 
-  GpuPart finish(uint32_t channels) {
+  GpuPart finish(uint32_t channels, ViewPlan& view) {
     job_.frame = headers_.frame();
     job_.is_progressive = headers_.is_progressive();
     TeamCounts teams{};
     teams[kScanGroups] = 1 + (job_.is_progressive ? job_.frame.component_count : 0);
-    GpuPart part = part_with_planes(job_.frame, channels, teams);
+    GpuPart part = part_with_planes(job_.frame, channels, view.is_on(), teams);
 
     payload_.resize(round_up<size_t>(payload_.size() + kSlackBytes, kPayloadAlignment));
     job_.bounds = append(bounds_);
@@ -61,6 +61,7 @@ class ScanCollector {
       scans.band_starts.allot(scans.ac_scans.count * blocks, part.scratch_bytes);
     }
     part.payload_bytes = payload_.size();
+    view.add_to(job_.frame.view, part, teams);
     part.jobs.add(job_, teams);
     return part;
   }
@@ -190,7 +191,7 @@ class ScanCollector {
 
 }  // namespace
 
-std::optional<GpuPart> multi_scan_part(HeaderReader& headers, uint32_t channels,
+std::optional<GpuPart> multi_scan_part(HeaderReader& headers, uint32_t channels, ViewPlan& view,
                                        std::vector<uint8_t>& payload) {
   constexpr size_t kRoomForLists = 8 << 10;
   const size_t file_bytes = headers.file().size();
@@ -200,7 +201,7 @@ std::optional<GpuPart> multi_scan_part(HeaderReader& headers, uint32_t channels,
   payload.reserve(file_bytes + kRoomForLists);
   ScanCollector collector(headers, payload);
   if (!collector.read_scans()) return std::nullopt;
-  return collector.finish(channels);
+  return collector.finish(channels, view);
 }
 
 }  // namespace histo::jpeg

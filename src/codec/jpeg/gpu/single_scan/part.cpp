@@ -35,7 +35,8 @@ bool assign_codes(const ScanHeader& scan, Job& job) {
 
 }  // namespace
 
-std::optional<GpuPart> single_scan_part(const HeaderReader& headers, uint64_t file_bytes, uint32_t channels) {
+std::optional<GpuPart> single_scan_part(const HeaderReader& headers, uint64_t file_bytes, uint32_t channels,
+                                        ViewPlan& view) {
   const Frame& frame = headers.frame();
   const ScanHeader& scan = headers.scan();
   const uint32_t mcus = frame.mcus_across * frame.mcus_down;
@@ -61,7 +62,7 @@ std::optional<GpuPart> single_scan_part(const HeaderReader& headers, uint64_t fi
   teams[kTiles] = tiles;
   teams[kChunks] = chunks;
 
-  GpuPart part = part_with_planes(job.frame, channels, teams);
+  GpuPart part = part_with_planes(job.frame, channels, view.is_on(), teams);
   part.payload_bytes = job.file_bytes;
   uint64_t& used = part.scratch_bytes;
   job.lookups.allot(job.code_count, used);
@@ -75,6 +76,7 @@ std::optional<GpuPart> single_scan_part(const HeaderReader& headers, uint64_t fi
   job.chunk_blocks.allot(chunks, used);
   job.block_starts.allot(frame.blocks() + 1, used);
   job.block_heads.allot(frame.blocks(), used);
+  view.add_to(job.frame.view, part, teams);
   part.jobs.add(job, teams, job.code_count);
   return part;
 }

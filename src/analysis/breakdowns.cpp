@@ -1,0 +1,118 @@
+#include "analysis/breakdowns.hpp"
+
+#include <re2/re2.h>
+
+#include "core/error.hpp"
+
+namespace histo {
+namespace {
+
+using Namer = std::function<std::string(const FileRecord&)>;
+
+// The top-level one. A file that was named itself goes by its own.
+std::string folder_of(const FileRecord& record) {
+  const std::string& path = record.path;
+  size_t end = record.root_length > 0 ? path.find('/', record.root_length) : std::string::npos;
+  if (end == std::string::npos) end = path.rfind('/');
+  if (end == std::string::npos) return ".";
+  return path.substr(0, std::max<size_t>(end, 1));
+}
+
+// RE2 takes time in proportion to the path, whatever the pattern.
+Namer first_capture_of(const std::string& text) {
+  auto pattern = std::make_shared<const RE2>(text, RE2::Quiet);
+  if (!pattern->ok()) throw UsageError("--group-by " + text + ": " + pattern->error());
+  if (pattern->NumberOfCapturingGroups() == 0) {
+    throw UsageError("--group-by " + text +
+                     ": put brackets around the part that names a group, as in (\\d+)");
+  }
+  return [pattern](const FileRecord& record) {
+    std::string name;
+    RE2::PartialMatch(record.path, *pattern, &name);
+    return name;
+  };
+}
+
+}  // namespace
+
+class NamedPools {
+ public:
+  NamedPools(Namer name_of, bool keeps_averages)
+      : name_of_(std::move(name_of)), keeps_averages_(keeps_averages) {}
+
+  void add(const FileRecord& record) {
+    constexpr size_t kMostOpen = 128;
+    NamedResult& part = parts_[name_of_(record)];
+    if (record.outcome != Outcome::counted) {
+      ++(record.outcome == Outcome::failed ? part.failed : part.skipped);
+      return;
+    }
+    ++part.counted;
+    if (open_.size() == kMostOpen && !open_.contains(&part)) pack();
+    open_.try_emplace(&part, keeps_averages_).first->second.add_image(record.image.format, record.channels);
+  }
+
+  // In byte order.
+  std::vector<NamedResult> finish() {
+    pack();
+    std::vector<NamedResult> results;
+    for (auto& [name, part] : parts_) results.emplace_back(std::move(part)).name = name;
+    return results;
+  }
+
+ private:
+  void pack() {
+    for (auto& [part, totals] : open_) {
+      for (const Group& group : part->groups) totals.add_group(group);
+      part->groups = totals.groups();
+    }
+    open_.clear();
+  }
+
+  const Namer name_of_;
+  const bool keeps_averages_;
+  std::map<std::string, NamedResult> parts_;
+  // Totals are large and there may be 20,000 names, so only those met last have them.
+  std::map<NamedResult*, Totals> open_;
+};
+
+Breakdowns::Breakdowns(const CountOptions& counting, SummaryOptions options)
+    : options_(std::move(options)), by_class_(counting.by_class) {
+  if (options_.by_folder) folders_ = std::make_unique<NamedPools>(folder_of, options_.image_averages);
+  if (!options_.group_by.empty()) {
+    grouped_ = std::make_unique<NamedPools>(first_capture_of(options_.group_by), options_.image_averages);
+  }
+}
+
+Breakdowns::~Breakdowns() = default;
+
+std::function<void()> Breakdowns::prepare(std::span<const FileRecord> records) {
+  return [this, records] {
+    for (const FileRecord& record : records) add(record);
+  };
+}
+
+void Breakdowns::add(const FileRecord& record) {
+  if (folders_) folders_->add(record);
+  if (grouped_) grouped_->add(record);
+  if (record.outcome != Outcome::counted) return;
+  if (options_.image_averages) averaged_.add_averages(record.image.format, record.channels);
+  for (const auto& [id, counts] : record.classes) {
+    classes_.try_emplace(id, options_.image_averages).first->second.add_image(record.image.format, counts);
+  }
+}
+
+void Breakdowns::add_to(Result& result) {
+  result.summary = options_;
+  if (folders_) result.folders = folders_->finish();
+  std::erase_if(result.folders,
+                [](const NamedResult& folder) { return folder.counted + folder.failed == 0; });
+  if (grouped_) result.grouped = grouped_->finish();
+  for (const auto& [id, totals] : classes_) result.by_class.push_back({id, totals.groups()});
+  for (Group& averaged : averaged_.groups()) {
+    std::ranges::find(result.groups, averaged.format, &Group::format)->averages =
+        std::move(averaged.averages);
+  }
+}
+
+}  // namespace histo

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "core/record_sink.hpp"
+#include "core/totals.hpp"
+
+namespace histo {
+
+class NamedPools;
+
+// What a result has beside its totals, where that is asked for: the parts by folder, by pattern and by class,
+// and the averages over images.
+class Breakdowns : public RecordSink {
+ public:
+  // Throws UsageError for a pattern that will not do.
+  Breakdowns(const CountOptions& counting, SummaryOptions options);
+  ~Breakdowns() override;
+
+  // If it is not, it need not see the records.
+  bool is_needed() const { return folders_ || grouped_ || by_class_ || options_.image_averages; }
+  std::function<void()> prepare(std::span<const FileRecord> records) override;
+  // Call once.
+  void add_to(Result& result);
+
+ private:
+  void add(const FileRecord& record);
+
+  const SummaryOptions options_;
+  const bool by_class_;
+  std::unique_ptr<NamedPools> folders_;
+  std::unique_ptr<NamedPools> grouped_;
+  std::map<uint32_t, Totals> classes_;
+  Totals averaged_{true};
+};
+
+}  // namespace histo
