@@ -1,6 +1,7 @@
 #pragma once
 
 #include "codec/format.hpp"
+#include "core/count_options.hpp"
 #include "io/sidecars.hpp"
 
 namespace histo {

@@ -18,6 +18,7 @@
 // A stage whose work is mostly serial may declare `kThreads`, a smaller multiple of kWarpSize, and then does
 // without scan().
 
+#include <cstddef>
 #include <cstdint>
 
 #include "core/host_device.hpp"
