@@ -6,7 +6,6 @@ HISTO_VIEW_CASES raises the number of seeded cases, and HISTO_FLAGS adds flags s
 import os
 
 import numpy as np
-import PIL
 import pytest
 import tifffile
 from PIL import Image
@@ -14,15 +13,6 @@ from PIL import Image
 FLAGS = os.environ.get("HISTO_FLAGS", "").split()
 IMAGES_IN_RUN = 25
 RUNS = int(os.environ.get("HISTO_VIEW_CASES", "600")) // IMAGES_IN_RUN
-# Later ones take the two passes in the other order for some sizes.
-IS_PILLOW_12_0 = PIL.__version__.startswith(("10.", "11.", "12.0"))
-
-
-def resized(image, size, method):
-    if IS_PILLOW_12_0 or method == Image.Resampling.NEAREST or image.size == size or image.mode in "1P":
-        return image.resize(size, method)
-    work = image.convert({"RGBA": "RGBa", "LA": "La"}.get(image.mode, image.mode))
-    return work.resize((size[0], image.height), method).resize(size, method).convert(image.mode)
 
 
 def seen(image, resize=None, crop=None, filter="bilinear"):
@@ -31,7 +21,7 @@ def seen(image, resize=None, crop=None, filter="bilinear"):
         short = min(image.size)
         resize = tuple(resize if side == short else int(resize * side / short) for side in image.size)
     if resize:
-        image = resized(image, resize, Image.Resampling[filter.upper()])
+        image = image.resize(resize, Image.Resampling[filter.upper()])
     if crop:
         left, top = (
             round((side - kept) / 2) if kept <= side else -((kept - side) // 2)
