@@ -26,7 +26,16 @@ import pyarrow.parquet as pq
 from local_s3 import Proxy, local_s3, storage_options
 
 IN_SHARD = 500
-IN_ROW_GROUP = 100  # as the datasets library writes images
+# As the datasets library writes images today, and as it used to. A dictionary would hold each photo once.
+PARQUET_LAYOUTS: dict[str, dict[str, Any]] = {
+    "Parquet": {
+        "row_group_size": 900,
+        "compression": "none",
+        "data_page_size": 1 << 19,
+        "write_batch_size": 1,
+    },
+    "Parquet in Snappy": {"row_group_size": 100},
+}
 
 
 class Bench:
@@ -76,16 +85,20 @@ class Bench:
 
         return self.made("tars", write) / "all.tar"
 
-    @cached_property
-    def parquet(self) -> Path:
+    def parquet(self, layout: str) -> Path:
         def write(folder: Path) -> None:
             for first in range(0, self.count, 4000):
                 rows = self.files(first, min(4000, self.count - first))
                 table = pa.table({"image": [{"bytes": data, "path": name} for name, data in rows]})
-                # A dictionary would hold each of the repeated photos once.
-                pq.write_table(table, folder / f"{first:07}.parquet", IN_ROW_GROUP, use_dictionary=False)
+                pq.write_table(
+                    table, folder / f"{first:07}.parquet", use_dictionary=False, **PARQUET_LAYOUTS[layout]
+                )
 
-        return self.made("parquet", write)
+        return self.made(layout, write)
+
+    def forms(self) -> dict[str, Path]:
+        tables = {layout: self.parquet(layout) for layout in PARQUET_LAYOUTS}
+        return {"loose": self.loose, "shards": self.shards, "tar of tars": self.tar_of_tars} | tables
 
     def compare(self, device: str, ways: dict[str, Callable[..., histo.Result]], rounds: int = 5) -> None:
         """They take turns, and the first is the baseline."""
@@ -104,22 +117,12 @@ class Bench:
             print(f"{name:<24}{rate:>10,.0f} images/s{rate / next(iter(rates.values())):>7.0%}", flush=True)
 
     def cpu(self) -> None:
-        paths = {
-            "loose": self.loose,
-            "shards": self.shards,
-            "tar of tars": self.tar_of_tars,
-            "Parquet": self.parquet,
-        }
+        paths = self.forms()
         ways: dict[str, Any] = {name: partial(histo.scan, path, color="rgb") for name, path in paths.items()}
         self.compare("cpu", ways | {"scan_bytes": partial(histo.scan_bytes, self.files(), color="rgb")})
 
     def gpu(self) -> None:
-        paths = {
-            "loose": self.loose,
-            "shards": self.shards,
-            "tar of tars": self.tar_of_tars,
-            "Parquet": self.parquet,
-        }
+        paths = self.forms()
         ways: dict[str, Any] = {
             name: partial(histo.scan, [path] * 8, color="rgb") for name, path in paths.items()
         }
@@ -166,7 +169,7 @@ class Bench:
         path.unlink()
 
     def memory(self) -> None:
-        for name, folder in ("shards", self.shards), ("Parquet", self.parquet):
+        for name, folder in ("shards", self.shards), ("Parquet", self.parquet("Parquet")):
             few, many = peak_mib(folder), peak_mib(*[folder] * 10)
             print(f"{name}: {few:.0f} MiB, and {many:.0f} MiB for ten times as many")
 

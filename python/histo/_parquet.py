@@ -18,11 +18,14 @@ from histo import _native
 from histo._arrow import image_column, items_of
 from histo._items import FAILED, SKIPPED, Batches, Item, waiting_for
 
-_BATCH_BYTES = 8 << 20
+_BATCH_BYTES = 16 << 20
 _ROWS_IN_BATCH = 1024
-# A larger row group is streamed.
-_MOST_WHOLE_BYTES = 64 << 20
-_BYTES_AHEAD_FOR_EACH_CORE = 24 << 20
+# The datasets library writes row groups of 100 MB. Much larger ones are streamed.
+_MOST_WHOLE_BYTES = 160 << 20
+_BYTES_AHEAD_FOR_EACH_CORE = 64 << 20
+_GROUPS_AHEAD_FOR_EACH_CORE = 2
+# Small pages are then still in the cache when they are decoded.
+_READ_BYTES = 1 << 18
 _FAULTS = (pa.ArrowException, OSError, RuntimeError, ValueError)
 
 
@@ -56,7 +59,7 @@ class _RowGroup:
 
     def arrays(self) -> Iterator[pa.Array]:
         rows = max(min(self.rows * _BATCH_BYTES // max(self.size, 1), _ROWS_IN_BATCH), 1)
-        file = self.table.open(buffer_size=0 if self.size <= _MOST_WHOLE_BYTES else 1 << 20)
+        file = self.table.open(buffer_size=_READ_BYTES)
         with file:
             for batch in file.iter_batches(rows, [self.number], [self.table.column], use_threads=False):
                 yield batch.column(0)
@@ -155,7 +158,7 @@ class Tables:
 
 
 def _charge(group: _RowGroup) -> int:
-    return max(group.size, 1 << 20)
+    return max(group.size, _BYTES_AHEAD_FOR_EACH_CORE // _GROUPS_AHEAD_FOR_EACH_CORE)
 
 
 def _reason(error: Exception) -> str:

@@ -20,7 +20,7 @@ def test_percentiles(histo, images):
     histo.run("d", "-o", "run.db")
     flags = ["--percentiles=0.5, 99.50", "--percentiles=0,10,100"]
     found = histo.channels("d", *flags)[0]["percentiles"]
-    assert list(found) == "0 0.5 1 2 5 10 25 50 75 95 98 99 99.5 100".split()
+    assert list(found) == ["0", "0.5", "1", "2", "5", "10", "25", "50", "75", "95", "98", "99", "99.5", "100"]
     assert found == {rank: np.percentile(values, float(rank), method="inverted_cdf") for rank in found}
     assert histo.channels("show", "run.db", *flags)[0]["percentiles"] == found
     assert "99.5%" in histo.run("d", *flags).stdout

@@ -38,8 +38,25 @@ def flags_of(**options):
 
 def seeded_image(rng, path):
     mode, kind = rng.choice(
-        "L.png L.jpg LA.png RGB.png RGB.jpg RGB.jpeg RGB.bmp RGB.tif RGBA.png RGBA.tif CMYK.tif P.png P.gif 1.png "
-        "I;16.png I.tif F.tif".split()
+        [
+            "L.png",
+            "L.jpg",
+            "LA.png",
+            "RGB.png",
+            "RGB.jpg",
+            "RGB.jpeg",
+            "RGB.bmp",
+            "RGB.tif",
+            "RGBA.png",
+            "RGBA.tif",
+            "CMYK.tif",
+            "P.png",
+            "P.gif",
+            "1.png",
+            "I;16.png",
+            "I.tif",
+            "F.tif",
+        ]
     ).split(".")
     width, height = (int(rng.choice([1, 2, rng.integers(3, 40), rng.integers(40, 300)])) for _ in range(2))
     noise = rng.choice([0, 255, *rng.integers(0, 256, 4)], (height, width, 4)).astype(np.uint8)

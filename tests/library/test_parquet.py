@@ -94,7 +94,7 @@ def test_damage_is_a_failure_that_names_its_rows(photos, tmp_path):
 
 
 def test_a_row_group_too_large_to_hold_is_streamed(photos, tmp_path):
-    files = [data.ljust(1200 << 10) for data in photos[1].values()]
+    files = [data.ljust(3 << 20) for data in photos[1].values()]
     pq.write_table(
         pa.table({"image": files}), tmp_path / "a.parquet", use_dictionary=False, write_batch_size=1
     )

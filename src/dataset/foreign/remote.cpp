@@ -100,6 +100,15 @@ class RemoteSource : public ByteSource {
     return block;
   }
 
+  // Several readers share the room, so that none pushes out what another waits for.
+  void request_ahead(uint64_t first, uint64_t count) const {
+    uint64_t unread =
+        std::ranges::count_if(blocks_, [](const auto& it) { return it.second.bytes_read == 0; });
+    for (uint64_t index = first; index < std::min<uint64_t>(first + count, was_read_.size()); ++index) {
+      if (blocks_.contains(index) || unread++ < 2 * blocks_ahead()) request(index);
+    }
+  }
+
   Fetch take_from_block(uint64_t index, uint64_t bytes) const {
     const std::lock_guard lock(mutex_);
     if (fault_) std::rethrow_exception(fault_);
@@ -111,7 +120,7 @@ class RemoteSource : public ByteSource {
     if (passes(block_bytes_ / 16 + 1)) {
       const uint64_t ahead = index > 0 && was_read_[index - 1] ? blocks_ahead() : 1;
       was_read_[index] = true;
-      for (uint64_t next = index + 1; next <= index + ahead && next < was_read_.size(); ++next) request(next);
+      request_ahead(index + 1, ahead);
     }
     if (passes(block_bytes_) && !is_whole()) spent_.push_back(index);
     for (; spent_.size() > kSpentBlocksKept; spent_.pop_front()) blocks_.erase(spent_.front());
