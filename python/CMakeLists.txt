@@ -22,7 +22,7 @@ foreach(source ${sources})
 endforeach()
 
 if(SKBUILD)
-  set(binaries histo_shared histo_python)
+  set(binaries histo_shared histo_python dicom_helper)
   if(TARGET histo_opencv)
     list(APPEND binaries histo_opencv)
   endif()

@@ -54,6 +54,12 @@ for program in "${programs[@]}"; do
   patchelf --set-rpath '$ORIGIN/../lib:/usr/local/cuda/lib64' "$packed"
 done
 
+helper=$build_folder/histo-dicom
+mkdir "$tree/lib/histo"
+strip -o "$tree/lib/histo/histo-dicom" "$helper"
+# shellcheck disable=SC2016
+patchelf --set-rpath '$ORIGIN/..' "$tree/lib/histo/histo-dicom"
+
 while read -r name path; do
   [[ $name =~ $FROM_THE_HOST ]] && continue
   [[ -f $path ]] || fail "$name is needed and was not found"
@@ -61,7 +67,7 @@ while read -r name path; do
   [[ $name != libhisto.* ]] || strip "$tree/lib/$name"
   # shellcheck disable=SC2016
   patchelf --set-rpath '$ORIGIN:/usr/local/cuda/lib64' "$tree/lib/$name"
-done < <(ldd "${programs[@]}" | awk '$2 == "=>" { print $1, $3 }' | sort -u)
+done < <(ldd "${programs[@]}" "$helper" | awk '$2 == "=>" { print $1, $3 }' | sort -u)
 
 "$tree/bin/histo" --version >/dev/null || fail "the packed histo does not start"
 echo "$tree: $(du -sh "$tree" | cut -f1), with $(cd "$tree/bin" && echo *)"

@@ -70,7 +70,7 @@ ToneMeter::Channel ToneMeter::channel_of(const Histogram& histogram) const {
   } else {
     // Wide samples are known by their sketch keys, so black and white are rounded the same way.
     const auto as_counted = [&](double value) {
-      return format_.is_wide() ? value_of(format_, sketch_key(value)) : value;
+      return format_.is_wide() ? value_of(format_, key_of(format_, value)) : value;
     };
     const double black = as_counted(scale_.low);
     const double white = as_counted(scale_.high);

@@ -3,6 +3,7 @@
 #include "codec/memory_budget.hpp"
 #include "codec/transformed_decoder.hpp"
 #include "core/error.hpp"
+#include "io/helper_process.hpp"
 
 namespace histo {
 
@@ -13,12 +14,14 @@ void DecodeSettings::stop_if_cancelled() const {
 Codecs::Codecs(CountOptions options, const Limits& limits, const std::atomic<bool>* cancel)
     : options_(std::move(options)),
       budget_(std::make_unique<MemoryBudget>(limits.image_memory)),
+      helpers_(std::make_unique<HelperPool>(cancel)),
       settings_{.keep_indices = options_.color == ColorMode::index,
                 .keep_nodata = options_.keep_nodata,
                 .mask_alpha = options_.mask_alpha,
                 .limits = limits,
                 .budget = budget_.get(),
-                .cancel = cancel} {}
+                .cancel = cancel,
+                .helpers = helpers_.get()} {}
 
 Codecs::~Codecs() = default;
 

@@ -26,6 +26,7 @@ class Codecs {
  private:
   CountOptions options_;
   std::unique_ptr<MemoryBudget> budget_;
+  std::unique_ptr<HelperPool> helpers_;
   DecodeSettings settings_;
 };
 

@@ -20,6 +20,8 @@ class Decoder {
   virtual Size size_of(uint32_t /*page*/) const { return {info().width, info().height}; }
   // Before any resize or crop.
   virtual Size stored_size_of(uint32_t page) const { return size_of(page); }
+  // The page that best shows the image: in a volume, the middle slice.
+  virtual uint32_t middle_page() const { return 0; }
 
   // A huge image may come in parts, which several threads decode at once. The split depends only on the
   // file, and every pixel of every page is in exactly one part.

@@ -12,6 +12,7 @@ namespace histo {
 
 class FormatDecoder;
 class GpuDecoder;
+class HelperPool;
 class MemoryBudget;
 
 // What a decoder may know of its run.
@@ -24,6 +25,7 @@ struct DecodeSettings {
   Limits limits;
   MemoryBudget* budget = nullptr;
   const std::atomic<bool>* cancel = nullptr;
+  HelperPool* helpers = nullptr;
 
   // Throws Cancelled. A decoder calls it wherever it may work long without a read or a pixel.
   void stop_if_cancelled() const;

@@ -42,6 +42,9 @@ class FormatDecoder : public Decoder {
   // Declares, while the header is read, the memory that one call of decode() takes.
   void need_memory(Amount bytes);
   Region whole_image() const { return {.rows = info_.height, .columns = info_.width}; }
+  Region whole_page(uint32_t page) const {
+    return {.page = page, .rows = info_.height, .columns = info_.width};
+  }
   Region whole_image_bottom_up() const {
     return {.row = info_.height - 1, .rows = info_.height, .columns = info_.width, .row_step = -1};
   }

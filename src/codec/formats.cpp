@@ -2,8 +2,10 @@
 
 #include <array>
 
-// The table of formats: each line names the value that a folder defines.
+// The table of formats: each line names the value that a folder defines. DICOM is first, because its preamble
+// may be another format's header.
 #define HISTO_FORMATS(LINE) \
+  LINE(kDicomFormat)        \
   LINE(kJpegFormat)         \
   LINE(kPngFormat)          \
   LINE(kTiffFormat)         \
@@ -12,6 +14,7 @@
   LINE(kJpeg2000Format)     \
   LINE(kBmpFormat)          \
   LINE(kPnmFormat)          \
+  LINE(kNiftiFormat)        \
   LINE(kRasterFormat)
 
 namespace histo {

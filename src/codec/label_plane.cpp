@@ -1,8 +1,8 @@
 #include "codec/label_plane.hpp"
 
 #include "core/error.hpp"
+#include "core/samples.hpp"
 #include "count/class_counter.hpp"
-#include "count/samples.hpp"
 
 namespace histo {
 

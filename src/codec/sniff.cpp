@@ -38,7 +38,6 @@ constexpr auto kUnreadImages = std::to_array<Signature<std::string_view>>({
     {0, "DDS |\0"sv, "DDS"},
     {0, "\x59\xA6\x6A\x95", "Sun raster"},
     {0, "SIMPLE  =  ", "FITS"},
-    {128, "DICM\x02\0"sv, "DICOM"},
     {0, "ZISRAWFILE\0"sv, "Zeiss CZI"},
     {0, "\xDA\xCE\xBE\x0A", "Nikon ND2"},
     {4, "ftypcrx ", "camera raw"},
@@ -62,7 +61,7 @@ constexpr auto kPackings = std::to_array<Signature<Packing>>({
 });
 
 // Some of these have no signature, or one that other files share.
-constexpr std::string_view kUnreadExtensions = "heic heif avif jxl jxr exr psd tga ico pcx sgi qoi dcm";
+constexpr std::string_view kUnreadExtensions = "heic heif avif jxl jxr exr psd tga ico pcx sgi qoi";
 
 template <typename Meaning, size_t kCount>
 std::optional<Meaning> match(const std::array<Signature<Meaning>, kCount>& signatures,
@@ -137,7 +136,8 @@ bool has_signature(Bytes head, std::string_view signature, size_t offset) {
 }
 
 bool has_image_name(std::string_view path) {
-  const std::string extension = extension_of(path);
+  std::string extension = extension_of(path);
+  if (extension == "gz") extension = extension_of(path.substr(0, path.rfind('.'))) + ".gz";
   return std::ranges::any_of(formats(),
                              [&](const Format* format) { return is_among(format->extensions, extension); });
 }

@@ -65,6 +65,7 @@ class TransformedDecoder : public Decoder {
   size_t parts() const override { return in_one_part_ ? 1 : inner_->parts(); }
   std::vector<std::string> warnings() const override { return inner_->warnings(); }
 
+  uint32_t middle_page() const override { return inner_->middle_page(); }
   Size stored_size_of(uint32_t page) const override { return inner_->size_of(page); }
   Size size_of(uint32_t page) const override { return View::size_for(options_, inner_->size_of(page)); }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace histo {
 
@@ -32,6 +33,15 @@ class Cancelled : public Error {
 class FileError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+// A sound file of an image format that holds no image, such as a DICOM report. It is skipped, and the message
+// is a warning if `is_suspect`.
+class NoImage : public FileError {
+ public:
+  NoImage(const std::string& message, bool suspect) : FileError(message), is_suspect(suspect) {}
+
+  bool is_suspect;
 };
 
 }  // namespace histo

@@ -1,6 +1,7 @@
 #include "core/histogram.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace histo {
 namespace {
@@ -36,18 +37,18 @@ ImageCounts sparse_counts(PixelFormat format, std::span<const Count> table) {
 
 }  // namespace
 
-bool is_too_narrow_for_sketch(PixelFormat format, ValueRange range) {
-  constexpr uint32_t kFewestSteps = 64;
-  constexpr double kExactIntegers = 8192;
-  const bool is_exact = !format.is_wide() || format.type == SampleType::f16 ||
-                        (!format.is_float() && std::max(-range.low, range.high) < kExactIntegers);
-  return !is_exact && range.low < range.high && sketch_key(range.high) - sketch_key(range.low) < kFewestSteps;
-}
-
-double value_of(PixelFormat format, uint32_t key) {
-  if (!format.is_wide()) return static_cast<double>(key) + format.lowest_value();
-  const uint32_t top = (key & kSketchSign) != 0 ? key ^ kSketchSign : ~key & (2 * kSketchSign - 1);
-  return std::bit_cast<double>(uint64_t{top} << kSketchShift);
+Histogram histogram_of(std::vector<Bin> bins) {
+  if (!std::ranges::is_sorted(bins, {}, &Bin::key)) std::ranges::sort(bins, {}, &Bin::key);
+  size_t filled = 0;
+  for (const Bin bin : bins) {
+    if (filled > 0 && bins[filled - 1].key == bin.key) {
+      bins[filled - 1].count += bin.count;
+    } else {
+      bins[filled++] = bin;
+    }
+  }
+  bins.resize(filled);
+  return bins;
 }
 
 void Moments::merge(const Moments& other) {
@@ -89,6 +90,11 @@ std::vector<uint64_t> to_dense(const Histogram& histogram, size_t bins) {
 
 std::vector<long double> values_left_out(const ImageInfo& image, const CountOptions& options) {
   std::vector<long double> values = options.ignore;
+  for (const long double value : options.ignore) {
+    // A volume may have been stored as floats, whose 0.1 is not a double's. A whole number means itself.
+    const bool is_whole = value == std::floor(value) && std::abs(value) < 0x1p64;
+    if (image.format.is_intensity() && !is_whole) values.push_back(static_cast<float>(value));
+  }
   if (image.nodata && !options.keep_nodata) values.push_back(*image.nodata);
   return values;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <limits>
 #include <span>
@@ -8,6 +7,7 @@
 
 #include "core/count_options.hpp"
 #include "core/image_info.hpp"
+#include "core/sketch.hpp"
 
 namespace histo {
 
@@ -21,21 +21,8 @@ struct Bin {
 // The bins that are not empty, by rising key, so that cost follows pixels and not bins.
 using Histogram = std::vector<Bin>;
 
-// Wide samples are sketched by their sign, exponent and first 12 fraction bits, in the order of their
-// values. That keeps integers below 8192 exactly, and all else to a relative error under 2^-12.
-constexpr int kSketchShift = 40;
-constexpr uint32_t kSketchSign = 1U << 23;
-
-constexpr uint32_t sketch_key(double value) {
-  const auto top = static_cast<uint32_t>(std::bit_cast<uint64_t>(value + 0.0) >> kSketchShift);
-  return (top & kSketchSign) != 0 ? ~top & (kSketchSign - 1) : top | kSketchSign;
-}
-
-// Whether a format's sketch has fewer than 64 steps over the range, as for 101,325 ± 3.
-bool is_too_narrow_for_sketch(PixelFormat format, ValueRange range);
-
-// The value that a key stands for: exact for 8 and 16-bit samples, rounded toward zero for wide ones.
-double value_of(PixelFormat format, uint32_t key);
+// Sorts bins by key and adds up those that share one.
+Histogram histogram_of(std::vector<Bin> bins);
 
 // Running statistics that merge without cancellation.
 struct Moments {

@@ -31,14 +31,15 @@ struct ModelFacts {
   std::array<std::string_view, 4> channel_names;
 };
 
-constexpr std::array<ModelFacts, 8> kModels{{{"gray", 1, {"gray"}},
+constexpr std::array<ModelFacts, 9> kModels{{{"gray", 1, {"gray"}},
                                              {"graya", 2, {"gray", "alpha"}},
                                              {"rgb", 3, {"red", "green", "blue"}},
                                              {"rgba", 4, {"red", "green", "blue", "alpha"}},
                                              {"cmyk", 4, {"cyan", "magenta", "yellow", "black"}},
                                              {"index", 1, {"index"}},
                                              {"rgb-index", 1, {"index"}},
-                                             {"bands", 1, {}}}};
+                                             {"bands", 1, {}},
+                                             {"intensity", 1, {"intensity"}}}};
 
 const TypeFacts& facts(SampleType type) { return kTypes[static_cast<size_t>(type)]; }
 const ModelFacts& facts(ColorModel model) { return kModels[static_cast<size_t>(model)]; }
@@ -47,6 +48,7 @@ const ModelFacts& facts(ColorModel model) { return kModels[static_cast<size_t>(m
 
 PixelFormat PixelFormat::of(ColorModel model, SampleType type) {
   if (model == ColorModel::rgb_index) return {model, SampleType::u32, 1};
+  if (model == ColorModel::intensity) return intensity();
   const bool named = type == SampleType::u8 || (type == SampleType::u16 && model != ColorModel::cmyk);
   return {named ? model : ColorModel::bands, type, facts(model).channels};
 }
@@ -68,7 +70,7 @@ std::optional<PixelFormat> PixelFormat::parse(std::string_view name) {
 
 std::string PixelFormat::name() const {
   std::string model_name(facts(model).name);
-  if (model == ColorModel::rgb_index) return model_name;
+  if (model == ColorModel::rgb_index || is_intensity()) return model_name;
   if (model != ColorModel::bands) return model_name + std::to_string(8 * sample_bytes());
   return model_name + std::to_string(channels) + "-" + std::string(facts(type).name);
 }

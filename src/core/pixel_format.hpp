@@ -10,7 +10,7 @@
 namespace histo {
 
 enum class SampleType : uint8_t { u8, i8, u16, i16, u32, i32, u64, i64, f16, f32, f64 };
-enum class ColorModel : uint8_t { gray, graya, rgb, rgba, cmyk, index, rgb_index, bands };
+enum class ColorModel : uint8_t { gray, graya, rgb, rgba, cmyk, index, rgb_index, bands, intensity };
 
 // The layout of interleaved pixels in the host's byte order. Images are pooled by it.
 struct PixelFormat {
@@ -21,6 +21,8 @@ struct PixelFormat {
   // The named format if there is one for this model and type, otherwise as many bands.
   static PixelFormat of(ColorModel model, SampleType type);
   static PixelFormat bands(uint32_t channels, SampleType type) { return {ColorModel::bands, type, channels}; }
+  // A volume's values after their rescale. Whatever type they were stored in, they are one group.
+  static PixelFormat intensity() { return {ColorModel::intensity, SampleType::f64, 1}; }
   // The inverse of name().
   static std::optional<PixelFormat> parse(std::string_view name);
 
@@ -37,6 +39,7 @@ struct PixelFormat {
   // Whether a table with a counter for each value is small enough to have.
   bool is_dense() const { return type <= SampleType::i16; }
   bool is_labels() const { return model == ColorModel::index || model == ColorModel::rgb_index; }
+  bool is_intensity() const { return model == ColorModel::intensity; }
   bool has_alpha() const { return model == ColorModel::graya || model == ColorModel::rgba; }
   bool is_float() const { return type >= SampleType::f16; }
   // What a float sample would hold of a value: 0.1 is no float until it is rounded to one. Integers keep it.

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "core/bytes.hpp"
+#include "core/rescale.hpp"
 
 namespace histo {
 
@@ -41,6 +42,18 @@ class PixelSink {
       std::copy_n(pixels.data(), bytes, room.data());
       commit(bytes);
       pixels = pixels.subspan(bytes);
+    }
+  }
+
+  // For intensities, as they are stored. A sink may count those and rescale only the values that occur.
+  virtual void write_scaled(Bytes samples, const Rescale& rescale) {
+    const size_t sample_bytes = rescale.sample_bytes();
+    while (!samples.empty()) {
+      const auto room = reserve(sizeof(double));
+      const size_t count = std::min(samples.size() / sample_bytes, room.size() / sizeof(double));
+      rescale.apply(samples.first(count * sample_bytes), reinterpret_cast<double*>(room.data()));
+      commit(count * sizeof(double));
+      samples = samples.subspan(count * sample_bytes);
     }
   }
 

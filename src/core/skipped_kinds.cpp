@@ -13,7 +13,7 @@ constexpr auto kHolderEndings = std::to_array<std::pair<Holder, std::string_view
     {Holder::archive, ".tar .zip .tgz .tbz2 .txz .tar.gz .tar.bz2 .tar.xz .tar.zst .tar.lz4 "},
     {Holder::foreign_archive, ".7z .rar "},
     {Holder::array, ".npy .npz "},
-    {Holder::foreign_array, ".pt .pth .mat .nii .nii.gz "},
+    {Holder::foreign_array, ".pt .pth .mat "},
     {Holder::parquet, ".parquet "},
     {Holder::arrow, ".arrow "},
     {Holder::hdf5, ".h5 .hdf5 .hdf .he5 .nc "},

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/samples.hpp"
 #include "count/image_tables.hpp"
-#include "count/samples.hpp"
 
 namespace histo {
 namespace {

@@ -2,8 +2,8 @@
 #include <unordered_map>
 
 #include "core/error.hpp"
+#include "core/samples.hpp"
 #include "count/image_tables.hpp"
-#include "count/samples.hpp"
 
 namespace histo {
 namespace {

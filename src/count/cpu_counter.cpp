@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "count/samples.hpp"
+#include "core/samples.hpp"
 
 namespace histo {
 namespace {
@@ -42,6 +42,13 @@ void multiply(ImageCounts& counts, uint64_t times) {
 std::span<uint8_t> CpuCounter::reserve(size_t min_bytes) {
   if (rows_.size() < std::max(min_bytes, kRowBytes)) rows_.resize(std::max(min_bytes, kRowBytes));
   return std::span(rows_).first(std::max(min_bytes, kRowBytes));
+}
+
+void CpuCounter::write_scaled(Bytes samples, const Rescale& rescale) {
+  if (!ScaledTable::takes(rescale)) return PixelSink::write_scaled(samples, rescale);
+  expect(sizeof(double), samples.size() / rescale.sample_bytes());
+  if (!scaled_table_) scaled_table_.emplace(options_);
+  scaled_table_->add(samples, rescale);
 }
 
 void CpuCounter::write_masked(Bytes pixels, Bytes valid) {
@@ -84,6 +91,7 @@ void CpuCounter::start(const ImageInfo& image, uint64_t pixels, bool may_pool) {
     key_ = PoolKey::of(image);
   }
   table_->reset(image);
+  if (scaled_table_) scaled_table_->reset();
 }
 
 std::shared_ptr<Receipt> CpuCounter::finish() {
@@ -93,6 +101,7 @@ std::shared_ptr<Receipt> CpuCounter::finish() {
   }
   auto receipt = std::make_shared<Receipt>();
   receipt->counts = take_counts();
+  if (scaled_table_ && image_.format.is_intensity()) receipt->counts[0].merge(scaled_table_->take());
   const size_t pixel_bytes = image_.format.pixel_bytes();
   for (const auto& [key, times] : repeats_) {
     table_ = image_.format.is_dense() ? &exact_table_for(image_.format, 1) : table_;

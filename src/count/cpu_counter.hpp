@@ -7,6 +7,7 @@
 #include "core/totals.hpp"
 #include "count/counter.hpp"
 #include "count/image_tables.hpp"
+#include "count/scaled_table.hpp"
 #include "count/zeroed_array.hpp"
 
 namespace histo {
@@ -18,6 +19,7 @@ class CpuCounter : public Counter {
   CpuCounter(const CountOptions& options, Totals& totals) : options_(options), totals_(totals) {}
 
   std::span<uint8_t> reserve(size_t min_bytes) override;
+  void write_scaled(Bytes samples, const Rescale& rescale) override;
   void write_masked(Bytes pixels, Bytes valid) override;
   void repeat(Bytes pixel, uint64_t times, Bytes valid) override;
   void limit_memory(uint64_t bytes) override;
@@ -43,6 +45,7 @@ class CpuCounter : public Counter {
   std::unique_ptr<ExactTable> large_word_table_ = make_large_word_table();
   std::unique_ptr<WideTable> wide_table_ = make_wide_table(options_);
   std::unique_ptr<ImageTable> color_table_ = make_color_table();
+  std::optional<ScaledTable> scaled_table_;
   std::map<PoolKey, ZeroedArray<uint64_t>> pools_;
 
   // Of the current image:

@@ -6,17 +6,29 @@
 namespace histo {
 namespace {
 
-// A page is one sign and exponent, so these hold every normal float.
+// A page is one sign and exponent, so these hold every normal float, or 2 million integer intensities.
 constexpr size_t kMostPages = 512;
 
 }  // namespace
 
 void KeyCounter::add(std::span<const uint32_t> keys, Histogram& histogram) {
+  const std::span<const uint32_t> scattered = count_in_pages(keys);
+  move_to(histogram);
+  if (scattered.empty()) return;
+  std::vector<Bin> bins(scattered.size());
+  std::ranges::transform(scattered, bins.begin(), [](uint32_t key) { return Bin{key, 1}; });
+  ChannelCounts sum{std::move(histogram)};
+  sum.merge({histogram_of(std::move(bins))});
+  histogram = std::move(sum.histogram);
+}
+
+std::span<const uint32_t> KeyCounter::count_in_pages(std::span<const uint32_t> keys) {
   uint32_t* counters = counters_.data();
-  for (const uint32_t key : keys) {
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const uint32_t key = keys[i];
     uint16_t& place = places_[key >> kPageBits];
     if (place == 0) [[unlikely]] {
-      if (pages_.size() == kMostPages) move_to(histogram);
+      if (pages_.size() == kMostPages) return keys.subspan(i);
       pages_.push_back(key >> kPageBits);
       place = pages_.size();
       counters_.resize(std::max(counters_.size(), pages_.size() * kPageSize));
@@ -24,7 +36,7 @@ void KeyCounter::add(std::span<const uint32_t> keys, Histogram& histogram) {
     }
     ++counters[(size_t{place} - 1) * kPageSize + key % kPageSize];
   }
-  move_to(histogram);
+  return {};
 }
 
 void KeyCounter::move_to(Histogram& histogram) {

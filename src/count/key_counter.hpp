@@ -7,7 +7,7 @@
 
 namespace histo {
 
-// Turns lists of 24-bit keys into histograms. One serves all the bands of an image in turn, so its counters
+// Turns lists of sketch keys into histograms. One serves all the bands of an image in turn, so its counters
 // stay in cache and their memory does not grow with the bands.
 class KeyCounter {
  public:
@@ -18,10 +18,12 @@ class KeyCounter {
   static constexpr uint32_t kPageBits = 12;
   static constexpr uint32_t kPageSize = 1U << kPageBits;
 
+  // Gives the keys that it has no room for.
+  std::span<const uint32_t> count_in_pages(std::span<const uint32_t> keys);
   void move_to(Histogram& histogram);
 
   // For each page of keys: 0, or 1 + its place in `pages_` and in `counters_`.
-  std::array<uint16_t, (1U << 24) / kPageSize> places_{};
+  std::array<uint16_t, 2 * kIntensitySign / kPageSize> places_{};
   std::vector<uint32_t> pages_;
   std::vector<uint32_t> counters_;  // zero between calls
   Histogram found_;

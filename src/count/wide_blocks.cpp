@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/samples.hpp"
 #include "count/avx2.hpp"
 
 namespace histo {
@@ -91,12 +92,25 @@ HISTO_ALSO_FOR_AVX2 Moments moments_of(std::span<const double> values) {
 
 Moments moments_of(std::span<const long double> values) { return moments_one_by_one(values); }
 
-HISTO_ALSO_FOR_AVX2 void write_sketch_keys(std::span<const double> values, uint32_t* keys) {
-  for (size_t i = 0; i < values.size(); ++i) keys[i] = sketch_key(values[i]);
+HISTO_ALSO_FOR_AVX2 bool have_modest_magnitudes(Bytes values) {
+  int64_t extremes = 0;
+  for (size_t i = 0; i < values.size() / sizeof(double); ++i) {
+    const double magnitude = std::abs(load_sample<double>(&values[i * sizeof(double)]));
+    extremes += ((magnitude > 1e100) & (magnitude < INFINITY)) | ((magnitude < 1e-100) & (magnitude > 0));
+  }
+  return extremes == 0;
 }
 
-void write_sketch_keys(std::span<const long double> values, uint32_t* keys) {
-  for (const long double value : values) *keys++ = sketch_key(static_cast<double>(value));
+HISTO_ALSO_FOR_AVX2 void write_keys(PixelFormat format, std::span<const double> values, uint32_t* keys) {
+  if (format.is_intensity()) {
+    for (size_t i = 0; i < values.size(); ++i) keys[i] = intensity_key(values[i]);
+  } else {
+    for (size_t i = 0; i < values.size(); ++i) keys[i] = sketch_key(values[i]);
+  }
+}
+
+void write_keys(PixelFormat format, std::span<const long double> values, uint32_t* keys) {
+  for (const long double value : values) *keys++ = key_of(format, static_cast<double>(value));
 }
 
 }  // namespace histo

@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "core/bytes.hpp"
 #include "core/histogram.hpp"
 
 namespace histo {
@@ -15,7 +16,10 @@ bool all_finite_outside(std::span<const double> values, double low, double high)
 Moments moments_of(std::span<const double> values);
 Moments moments_of(std::span<const long double> values);
 
-void write_sketch_keys(std::span<const double> values, uint32_t* keys);
-void write_sketch_keys(std::span<const long double> values, uint32_t* keys);
+// Whether doubles hold the squares of these doubles, where they are finite.
+bool have_modest_magnitudes(Bytes values);
+
+void write_keys(PixelFormat format, std::span<const double> values, uint32_t* keys);
+void write_keys(PixelFormat format, std::span<const long double> values, uint32_t* keys);
 
 }  // namespace histo

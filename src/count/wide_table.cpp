@@ -9,9 +9,9 @@
 #include "core/error.hpp"
 #include "core/even_bins.hpp"
 #include "core/nodata.hpp"
+#include "core/samples.hpp"
 #include "count/image_tables.hpp"
 #include "count/key_counter.hpp"
-#include "count/samples.hpp"
 #include "count/wide_blocks.hpp"
 
 namespace histo {
@@ -32,7 +32,7 @@ class SketchTable : public WideTable {
     format_ = image.format;
     left_out_ = values_left_out(image, options_);
     for (long double& value : left_out_) value = format_.nearest_sample(value);
-    has_nodata_ = left_out_.size() > options_.ignore.size();
+    has_nodata_ = image.nodata && !options_.keep_nodata;
     counts_.assign(format_.channels, {});
     waiting_.resize(format_.channels);
     for (Waiting& waiting : waiting_) {
@@ -52,8 +52,15 @@ class SketchTable : public WideTable {
     with_sample_type(format_.type, [&]<typename Sample>(Sample) {
       if constexpr (sizeof(Sample) >= 4 || std::is_same_v<Sample, Half>) {
         for (size_t at = 0; at < pixels.size(); at += block_bytes) {
-          add_block<Sample>(pixels.subspan(at, std::min(block_bytes, pixels.size() - at)),
-                            valid.empty() ? nullptr : &valid[at / sizeof(Sample)]);
+          const Bytes block = pixels.subspan(at, std::min(block_bytes, pixels.size() - at));
+          const uint8_t* flags = valid.empty() ? nullptr : &valid[at / sizeof(Sample)];
+          if constexpr (sizeof(Sample) < 8) {
+            add_block<Sample, double>(block, flags);
+          } else if (format_.is_intensity() && have_modest_magnitudes(block)) {
+            add_block<double, double>(block, flags);
+          } else {
+            add_block<Sample, long double>(block, flags);
+          }
         }
       }
     });
@@ -71,10 +78,9 @@ class SketchTable : public WideTable {
     std::vector<uint32_t> in_range;
   };
 
-  template <typename Sample>
+  // Real holds every sample exactly, and its square without overflow.
+  template <typename Sample, typename Real>
   void add_block(Bytes pixels, const uint8_t* valid) {
-    // Holds every sample exactly, and its square without overflow.
-    using Real = std::conditional_t<sizeof(Sample) == 8, long double, double>;
     const size_t step = format_.pixel_bytes();
     auto& block = std::get<std::vector<Real>>(blocks_);
     block.resize(pixels.size() / step);
@@ -138,7 +144,7 @@ class SketchTable : public WideTable {
     counts_[channel].moments.merge(moments_of(values));
     auto& [sketch, in_range] = waiting_[channel];
     sketch.resize(sketch.size() + values.size());
-    write_sketch_keys(values, sketch.data() + sketch.size() - values.size());
+    write_keys(format_, values, sketch.data() + sketch.size() - values.size());
     if (even_bins_) {
       for (const Real value : values) in_range.push_back(even_bins_->slot_of(static_cast<double>(value)));
     }
@@ -159,8 +165,9 @@ class SketchTable : public WideTable {
     count(waiting_[channel].sketch, counts_[channel].histogram);
     count(waiting_[channel].in_range, counts_[channel].in_range);
     bins_ += bins_of(channel);
-    if (bins_ > most_bins_ && has_many_bands(format_)) {
-      throw FileError("counting its bands needs more memory than the limit; --max-image-memory raises it");
+    if (bins_ > most_bins_ && (has_many_bands(format_) || format_.is_intensity())) {
+      throw FileError(std::string(format_.is_intensity() ? "counting its values" : "counting its bands") +
+                      " needs more memory than the limit; --max-image-memory raises it");
     }
   }
 

@@ -3,3 +3,4 @@ find_path(HISTO_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 histo_library(histo_io PUBLIC histo_core fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(histo_io SYSTEM PUBLIC ${HISTO_XXHASH_INCLUDE_DIR})
+target_link_libraries(histo_io PRIVATE ${CMAKE_DL_LIBS})

@@ -30,10 +30,13 @@ Loaded Loader::load(const Input& input, FileRecord& record) {
       throw FileError(input.reason);
     }
     return recall(input, record) ? Settled{} : open_and_count(input, record);
+  } catch (const NoImage& none) {
+    record = {.path = input.path, .root_length = input.root_length, .stamp = record.stamp};
+    if (none.is_suspect) record.warnings.emplace_back(none.what());
   } catch (const FileError& error) {
     record = {input.path, input.root_length, Outcome::failed, error.what(), {}, {}, {}, record.stamp};
-    return Settled{};
   }
+  return Settled{};
 }
 
 void Loader::load_on_cpu(const Input& input, FileRecord& record) {

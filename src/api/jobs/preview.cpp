@@ -6,7 +6,7 @@
 
 #include "codec/codecs.hpp"
 #include "core/error.hpp"
-#include "count/samples.hpp"
+#include "core/samples.hpp"
 #include "count/transform/transform.hpp"
 
 namespace histo {

@@ -1,8 +1,4 @@
-histo_library(histo_thumbnails SOURCES loader.cpp PRIVATE ${CMAKE_DL_LIBS})
-
-file(RELATIVE_PATH module_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/histo)
-set_source_files_properties(loader.cpp PROPERTIES COMPILE_DEFINITIONS
-  "HISTO_MODULE_NAME=\"libhisto_opencv.so\";HISTO_MODULE_FOLDER_FROM_PROGRAM=\"${module_folder}\"")
+histo_library(histo_thumbnails SOURCES loader.cpp PRIVATE histo_io)
 
 # Debian ships OpenCV's CMake files only with all of its modules, so those that histo uses are found by name.
 find_path(HISTO_OPENCV_INCLUDE opencv2/imgcodecs.hpp PATH_SUFFIXES opencv4 opencv5)

@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "core/error.hpp"
+#include "core/samples.hpp"
 #include "count/avx2.hpp"
-#include "count/samples.hpp"
 
 namespace histo {
 namespace {

@@ -75,7 +75,7 @@ bool is_made_of(PixelFormat to, uint32_t channel, PixelFormat from, uint32_t sto
 PixelFormat counted_format(PixelFormat stored, ColorMode color) {
   if (color == ColorMode::index) {
     if (stored.model == ColorModel::gray) return PixelFormat::of(ColorModel::index, stored.type);
-    if (stored.channels == 1 && !stored.is_float())
+    if (stored.is_intensity() || (stored.channels == 1 && !stored.is_float()))
       return PixelFormat::of(ColorModel::index, SampleType::u16);
     const bool is_rgb = stored.model == ColorModel::rgb || stored.model == ColorModel::rgba;
     throw FileError("--color=index needs a palette or gray image, and this one is " + stored.name() +
@@ -87,7 +87,8 @@ PixelFormat counted_format(PixelFormat stored, ColorMode color) {
     }
     throw FileError("--color=rgb-index needs 8-bit colours, and this image is " + stored.name());
   }
-  if (color == ColorMode::native || stored.model == ColorModel::bands) return stored;
+  const bool converts = color == ColorMode::rgb || color == ColorMode::gray;
+  if (!converts || stored.model == ColorModel::bands || stored.is_intensity()) return stored;
   return PixelFormat::of(color == ColorMode::rgb ? ColorModel::rgb : ColorModel::gray, stored.type);
 }
 

@@ -6,8 +6,8 @@
 
 namespace histo {
 
-// Makes labels of what a mask stores: index16 of other integers, and rgb-index of rgb8. Throws FileError for
-// a valid integer that index16 cannot hold.
+// Makes labels of what a mask stores: index16 of other integers and of intensities, and rgb-index of rgb8.
+// Throws FileError for a valid value that index16 cannot hold.
 class LabelTransform : public Transform {
  public:
   LabelTransform(PixelFormat from, PixelFormat to, PixelSink& next) : Transform(from), to_(to), next_(next) {}
@@ -15,11 +15,13 @@ class LabelTransform : public Transform {
   bool wants_places() const override { return next_.wants_places(); }
   void place(const Region& region) override { next_.place(region); }
   void write(Bytes pixels, size_t pixel_bytes) override;
+  void write_scaled(Bytes samples, const Rescale& rescale) override;
   void write_masked(Bytes pixels, Bytes valid) override;
   void repeat(Bytes pixel, uint64_t times, Bytes valid) override;
 
  private:
-  void convert(Bytes pixels, Bytes valid);
+  void write_as(PixelFormat from, Bytes pixels);
+  void convert(PixelFormat from, Bytes pixels, Bytes valid);
 
   const PixelFormat to_;
   PixelSink& next_;

@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "core/nodata.hpp"
-#include "count/samples.hpp"
+#include "core/samples.hpp"
 
 namespace histo {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/samples.hpp"
 #include "count/avx2.hpp"
-#include "count/samples.hpp"
 
 namespace histo {
 namespace {

@@ -87,7 +87,8 @@ class Roots : public Chain {
     const bool passed_over = is_excluded || (listed && is_hidden(base_name(path)));
     const bool may_hold_images = known && !plain_image && !passed_over;
     const bool is_covered = listed && listed_folders_.folder_of(path);
-    if (may_hold_images && S_ISREG(status.st_mode) && looks_like_container(path)) {
+    if (may_hold_images && S_ISREG(status.st_mode) && !ends_with_any(path, {".nii.gz"}) &&
+        looks_like_container(path)) {
       // `find` names it after its folder, whose walk may have opened it.
       return is_covered && is_opened_by_its_folder(path) ? Piece{} : open_container(std::move(root));
     }

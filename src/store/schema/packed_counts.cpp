@@ -116,7 +116,7 @@ ImageCounts channels_from(Unpacker& in, PixelFormat format) {
   ImageCounts counts(format.channels);
   for (ChannelCounts& channel : counts) {
     channel.ignored = in.varint();
-    channel.histogram = in.histogram(format.is_wide() ? 2 * kSketchSign : format.bins());
+    channel.histogram = in.histogram(format.is_wide() ? key_limit(format) : format.bins());
     if (!format.is_wide()) continue;
     channel.in_range = in.histogram(EvenBins::kMaxCount + 2);
     Moments& moments = channel.moments;

@@ -1,0 +1,170 @@
+// From a DICOM frame's cells to the pixels that are counted.
+
+#include <fmt/core.h>
+
+#include "codec/dicom/frames.hpp"
+#include "codec/format_decoder.hpp"
+#include "core/error.hpp"
+#include "core/samples.hpp"
+
+namespace histo::dicom {
+namespace {
+
+constexpr size_t kPixelsInRun = 8192;
+constexpr uint64_t kPixelsInPart = uint64_t{8} << 20;
+
+SampleType type_of(size_t cell_bytes, const Header& header) {
+  if (header.is_float) return cell_bytes == 4 ? SampleType::f32 : SampleType::f64;
+  constexpr std::array kUnsigned{SampleType::u8, SampleType::u16, SampleType::u32, SampleType::u64};
+  constexpr std::array kSigned{SampleType::i8, SampleType::i16, SampleType::i32, SampleType::i64};
+  return (header.is_signed ? kSigned : kUnsigned).at(std::countr_zero(cell_bytes));
+}
+
+// The other bits may hold an overlay, or anything.
+template <typename Sample>
+void keep_stored_bits(Bytes cells, const Frame& frame, Sample* into) {
+  constexpr unsigned kBits = 8 * sizeof(Sample);
+  const unsigned above = kBits - 1 - frame.high_bit;
+  const unsigned unused = kBits - frame.bits;
+  for (size_t i = 0; i < cells.size() / sizeof(Sample); ++i) {
+    const auto cell = load_sample<std::make_unsigned_t<Sample>>(&cells[i * sizeof(Sample)]);
+    into[i] = static_cast<Sample>(static_cast<Sample>(cell << above) >> unused);
+  }
+}
+
+template <typename Sample>
+void ybr_to_rgb(std::span<Sample> samples, uint32_t bits) {
+  const double middle = std::ldexp(1, static_cast<int>(bits) - 1);
+  const auto rounded = [middle](double value) {
+    return static_cast<Sample>(std::clamp(value + 0.5, 0.0, 2 * middle - 1));
+  };
+  for (size_t i = 0; i < samples.size(); i += 3) {
+    const auto luma = static_cast<double>(samples[i]);
+    const double blue = 1.772 * (static_cast<double>(samples[i + 1]) - middle);
+    const double red = 1.402 * (static_cast<double>(samples[i + 2]) - middle);
+    samples[i] = rounded(luma + red);
+    samples[i + 1] = rounded(luma - (0.114 * blue + 0.299 * red) / 0.587);
+    samples[i + 2] = rounded(luma + blue);
+  }
+}
+
+template <typename Sample>
+Bytes as_bytes(const std::vector<Sample>& samples) {
+  return {reinterpret_cast<const uint8_t*>(samples.data()), samples.size() * sizeof(Sample)};
+}
+
+// A page is a frame.
+class DicomDecoder : public FormatDecoder {
+ public:
+  DicomDecoder(const ByteSource& source, const DecodeSettings& settings)
+      : FormatDecoder(settings),
+        set_(source, settings),
+        header_(set_, elements_of(set_, settings)),
+        frames_(set_, header_, settings_) {
+    stored_ = StoredPixels::plain(counted_as());
+    describe(header_.shape.width, header_.shape.height);
+    check_pixels(Amount{1} * info_.width * info_.height * header_.frames, settings.limits);
+    info_.pages = header_.frames;
+    need_memory(frames_.memory());
+    if (frames_.has_spare_frames())
+      warn(fmt::format("it has pixels for more than the {} frames that are declared and counted",
+                       info_.pages));
+    frames_in_part_ = std::max<uint64_t>(kPixelsInPart / (uint64_t{info_.width} * info_.height), 1);
+    // Some writers put 8-bit colours in the low bytes of their entries.
+    for (const Lookup& lookup : header_.lookups) {
+      if (std::ranges::max(lookup.entries) > UINT8_MAX) palette_shift_ = 8;
+    }
+  }
+
+  size_t parts() const override { return (info_.pages + frames_in_part_ - 1) / frames_in_part_; }
+  uint64_t pixels_in(size_t part) const override { return frames_in(part) * info_.width * info_.height; }
+  uint32_t middle_page() const override { return info_.pages / 2; }
+
+  void decode(size_t part, PixelSink& sink) override {
+    Frames::Room room;
+    for (uint32_t number = part * frames_in_part_; number < part * frames_in_part_ + frames_in(part);
+         ++number) {
+      const Frame frame = frames_.read(number, room);
+      const SampleType type = type_of(frame.cell_bytes, header_);
+      if (header_.shape.samples > 1 && type != info_.format.type)
+        throw FileError("a DICOM frame has another depth than the header says");
+      const Rescale rescale = rescale_of(number, type);
+      if (sink.wants_places()) sink.place(whole_page(number));
+      with_sample_type(type, [&]<typename Sample>(Sample) {
+        if constexpr (std::is_integral_v<Sample>) {
+          write_integers<Sample>(frame, rescale, sink);
+        } else {
+          sink.write_scaled(frame.cells, rescale);
+        }
+      });
+    }
+  }
+
+ private:
+  PixelFormat counted_as() const {
+    if (header_.colors == Colors::gray || (header_.colors == Colors::palette && settings_.keep_indices))
+      return PixelFormat::intensity();
+    if (header_.colors == Colors::palette) return PixelFormat::of(ColorModel::rgb, SampleType::u8);
+    if (header_.shape.bits_allocated > 32) throw FileError("histo does not read DICOM with 64-bit colours");
+    return PixelFormat::of(ColorModel::rgb, type_of(header_.shape.bits_allocated / 8, header_));
+  }
+
+  uint64_t frames_in(size_t part) const {
+    return std::min(frames_in_part_, info_.pages - part * frames_in_part_);
+  }
+
+  Rescale rescale_of(uint32_t frame, SampleType type) {
+    if (header_.colors != Colors::gray || !header_.lookups.empty()) return {type};
+    const auto [slope, intercept] = header_.scale_of(frame);
+    if (slope == 0) warn("a rescale slope of 0 makes every value the intercept");
+    return {type, slope, intercept, settings_.keep_indices};
+  }
+
+  template <typename Sample>
+  void write_integers(const Frame& frame, const Rescale& rescale, PixelSink& sink) const {
+    const bool is_rescaled =
+        info_.format.is_intensity() && (header_.lookups.empty() || header_.colors == Colors::palette);
+    if (is_rescaled && frame.bits == 8 * sizeof(Sample)) return sink.write_scaled(frame.cells, rescale);
+    const size_t run_bytes = kPixelsInRun * header_.shape.samples * sizeof(Sample);
+    std::vector<Sample> samples;
+    for (size_t at = 0; at < frame.cells.size(); at += run_bytes) {
+      const Bytes cells = frame.cells.subspan(at, std::min(run_bytes, frame.cells.size() - at));
+      samples.resize(cells.size() / sizeof(Sample));
+      keep_stored_bits(cells, frame, samples.data());
+      if (is_rescaled) {
+        sink.write_scaled(as_bytes(samples), rescale);
+      } else if (!header_.lookups.empty()) {
+        write_looked_up({samples.begin(), samples.end()}, sink);
+      } else {
+        if (frame.is_ybr) ybr_to_rgb(std::span(samples), frame.bits);
+        sink.write(as_bytes(samples), info_.format.pixel_bytes());
+      }
+    }
+  }
+
+  void write_looked_up(const std::vector<int64_t>& values, PixelSink& sink) const {
+    std::vector<uint16_t> entries;
+    for (const int64_t value : values) {
+      for (const Lookup& lookup : header_.lookups) entries.push_back(lookup.of(value));
+    }
+    if (info_.format.is_intensity()) return sink.write_scaled(as_bytes(entries), {SampleType::u16});
+    std::vector<uint8_t> colors(entries.size());
+    for (size_t i = 0; i < colors.size(); ++i) colors[i] = entries[i] >> palette_shift_;
+    sink.write(colors, info_.format.pixel_bytes());
+  }
+
+  const DataSet set_;
+  const Header header_;
+  const Frames frames_;
+  uint64_t frames_in_part_ = 1;
+  int palette_shift_ = 0;
+};
+
+}  // namespace
+}  // namespace histo::dicom
+
+namespace histo {
+
+extern const Format kDicomFormat{"DICOM", "dcm dicom", dicom::is_dicom, open_as<dicom::DicomDecoder>};
+
+}  // namespace histo

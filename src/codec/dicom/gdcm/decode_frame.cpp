@@ -1,0 +1,80 @@
+#include <gdcmJPEG2000Codec.h>
+#include <gdcmJPEGCodec.h>
+#include <gdcmJPEGLSCodec.h>
+#include <gdcmSequenceOfFragments.h>
+#include <gdcmTransferSyntax.h>
+#include <unistd.h>
+
+#include <array>
+#include <memory>
+#include <sstream>
+#include <utility>
+
+#include "codec/dicom/gdcm/helper.hpp"
+
+namespace histo::dicom {
+namespace {
+
+std::unique_ptr<gdcm::ImageCodec> make_codec(const Request& request) {
+  std::unique_ptr<gdcm::ImageCodec> codec;
+  if (request.codec == Codec::jpeg2000) {
+    auto own = std::make_unique<gdcm::JPEG2000Codec>();
+    own->SetNumberOfThreadsForDecompression(0);  // histo has a helper for each core
+    codec = std::move(own);
+  } else if (request.codec == Codec::jpeg_ls) {
+    codec = std::make_unique<gdcm::JPEGLSCodec>();
+  } else {
+    codec = std::make_unique<gdcm::JPEGCodec>();
+  }
+  const FrameShape& shape = request.shape;
+  const std::array<unsigned, 3> sides{shape.width, shape.height, 1};
+  codec->SetNumberOfDimensions(2);
+  codec->SetDimensions(sides.data());
+  // No codec converts the colours of this kind.
+  using Colors = gdcm::PhotometricInterpretation;
+  codec->SetPhotometricInterpretation(shape.samples == 1 ? Colors::MONOCHROME2 : Colors::YBR_FULL);
+  codec->SetPixelFormat(
+      gdcm::PixelFormat(shape.samples, shape.bits_allocated, shape.bits_allocated, shape.bits_allocated - 1));
+  return codec;
+}
+
+// Its JPEG library fills in for damaged data, and only says so on stderr.
+bool take_complaint() {
+  std::string text(4096, '\0');
+  const bool has_text = pread(STDERR_FILENO, text.data(), text.size(), 0) > 0;
+  if (has_text && (ftruncate(STDERR_FILENO, 0) != 0 || lseek(STDERR_FILENO, 0, SEEK_SET) != 0)) return true;
+  return text.find("Corrupt JPEG") != std::string::npos || text.find("Premature end") != std::string::npos;
+}
+
+}  // namespace
+
+Reply decode_frame(const Request& request, std::string& payload) {
+  const auto probe = make_codec(request);
+  std::istringstream stream(payload);
+  gdcm::TransferSyntax syntax;
+  if (!probe->GetHeaderInfo(stream, syntax)) return {Reply::Kind::damaged};
+  const gdcm::PixelFormat format = std::as_const(*probe).GetPixelFormat();
+  if (probe->GetDimensions()[0] != request.shape.width || probe->GetDimensions()[1] != request.shape.height ||
+      format.GetSamplesPerPixel() != request.shape.samples) {
+    return {Reply::Kind::other_shape};
+  }
+
+  gdcm::Fragment fragment;
+  fragment.SetByteValue(payload.data(), static_cast<uint32_t>(payload.size()));
+  const gdcm::SmartPointer<gdcm::SequenceOfFragments> fragments = new gdcm::SequenceOfFragments;
+  fragments->AddFragment(fragment);
+  gdcm::DataElement compressed(gdcm::Tag(0x7FE0, 0x0010));
+  compressed.SetValue(*fragments);
+
+  const auto codec = make_codec(request);
+  codec->SetPixelFormat(format);
+  gdcm::DataElement decoded;
+  take_complaint();
+  if (!codec->Decode(compressed, decoded) || take_complaint()) return {Reply::Kind::damaged};
+  const gdcm::ByteValue* cells = decoded.GetByteValue();
+  if (cells == nullptr) return {Reply::Kind::damaged};
+  payload.assign(cells->GetPointer(), cells->GetLength());
+  return {.kind = Reply::Kind::done, .precision = format.GetBitsStored()};
+}
+
+}  // namespace histo::dicom

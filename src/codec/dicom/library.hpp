@@ -1,0 +1,30 @@
+#pragma once
+
+// What is asked of GDCM. Both functions throw FileError, also if it crashes or hangs.
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "codec/dicom/data_set.hpp"
+#include "codec/limits.hpp"
+
+namespace histo::dicom {
+
+struct Elements {
+  std::map<std::pair<uint32_t, uint32_t>, std::string> values;  // by scope and tag
+  uint64_t end = 0;  // in the data set's bytes; the value of the pixel data starts here, if there is one
+};
+
+Elements elements_of(const DataSet& set, const DecodeSettings& settings);
+
+struct DecodedFrame {
+  std::vector<uint8_t> cells;  // interleaved, and as wide as the precision needs
+  uint32_t precision = 0;
+};
+
+Amount memory_to_decode(const FrameShape& shape, Codec codec, uint64_t compressed_bytes);
+DecodedFrame decode_in_helper(Bytes compressed, const FrameShape& shape, Codec codec,
+                              const DecodeSettings& settings);
+
+}  // namespace histo::dicom

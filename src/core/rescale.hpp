@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/bytes.hpp"
+#include "core/pixel_format.hpp"
+
+namespace histo {
+
+// The step from a volume's stored samples to its intensities.
+struct Rescale {
+  SampleType stored = SampleType::u8;
+  double slope = 1;
+  double intercept = 0;
+  // Labels that a writer has squeezed into another type come out near whole numbers, and are rounded to them.
+  bool is_of_labels = false;
+
+  size_t sample_bytes() const { return PixelFormat::bands(1, stored).sample_bytes(); }
+  bool is_identity() const { return slope == 1 && intercept == 0; }
+  double of(double sample) const;
+  void apply(Bytes samples, double* into) const;
+
+  friend bool operator==(const Rescale&, const Rescale&) = default;
+};
+
+}  // namespace histo

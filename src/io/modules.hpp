@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace histo {
+
+// The path of a module or helper program that was built or installed with histo; empty if there is none.
+std::string find_module(std::string_view name);
+
+}  // namespace histo
