@@ -59,6 +59,7 @@ class HISTO_API Counts {
     double mean = 0;
     double std = 0;
     std::vector<uint64_t> histogram;  // empty for wide, float and rgb-index samples, unless bins were set
+    std::string label = {};           // "DAPI", with the option color=channels
   };
 
   uint64_t counted() const;

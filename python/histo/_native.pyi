@@ -8,7 +8,7 @@ VERSION: str
 SCRATCH_BYTES_PER_TABLE: int
 
 # Paths, formats, and the packed sizes and channels.
-_Rows: TypeAlias = tuple[list[str], list[str], bytes, bytes]
+_Rows: TypeAlias = tuple[list[str], list[str], bytes, bytes, list[str]]
 
 class Options:
     def set(self, name: str, value: bytes | list[float], /) -> None: ...

@@ -34,7 +34,7 @@ class WorkOptions(SummaryOptions, total=False):
     column: str | None
     files_from: Path | None
     root: Path | None
-    color: Literal["native", "rgb", "gray", "index", "rgb-index"] | None
+    color: Literal["native", "rgb", "gray", "index", "rgb-index", "channels"] | None
     ignore: float | Iterable[float] | None
     keep_nodata: bool | None
     mask_alpha: bool | None

@@ -41,6 +41,7 @@ class Group:
     classes: list[dict[str, Any]] | None = field(repr=False)  # of masks: id, pixels, images and weight
     mean_of_means: NDArray[np.float64] | None = field(default=None, repr=False)  # with image_averages
     mean_of_stds: NDArray[np.float64] | None = field(default=None, repr=False)
+    labels: tuple[str | None, ...] = field(default=(), repr=False)  # the files' own names of the channels
 
 
 def _group_of(group: dict[str, Any]) -> Group:
@@ -54,6 +55,7 @@ def _group_of(group: dict[str, Any]) -> Group:
         format=group["format"],
         images=group["images"],
         channels=tuple(channel["name"] for channel in channels),
+        labels=tuple(channel.get("label") for channel in channels),
         percentiles={
             json.loads(rank): np.array([values.get(rank) for values in percentiles], np.float64)
             for rank in max(percentiles, key=len)

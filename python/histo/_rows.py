@@ -19,6 +19,12 @@ _STATISTICS = {"count": "i8", "ignored": "i8", "min": "f8", "max": "f8", "mean":
 _CHANNEL = np.dtype(list(_STATISTICS.items()))
 
 
+def _labels_in(chunk: _Rows) -> list[str | None]:
+    """One for each channel of each image. Old pickles have none."""
+    known = [label or None for labels in chunk[4:] for label in labels]
+    return known + [None] * (len(chunk[3]) // _CHANNEL.itemsize - len(known))
+
+
 def table_of(chunks: Sequence[_Rows], channel_names: Mapping[str, Sequence[str]]) -> pyarrow.Table:
     import pyarrow
 
@@ -43,8 +49,13 @@ def table_of(chunks: Sequence[_Rows], channel_names: Mapping[str, Sequence[str]]
         images = format_array == format_name
         for number, channel in enumerate(channel_names[format_name]):
             places.setdefault(channel, np.full(len(paths), -1))[images] = first_channels[images] + number
+    labels = [label for chunk in chunks for label in _labels_in(chunk)]
+    has_labels = any(labels)
     for channel, place in places.items():
         for name in _STATISTICS:
             values = channels[name][place]
             columns[f"{channel}_{name}"] = pyarrow.array(values, mask=(place < 0) | np.isnan(values))
+        if has_labels:
+            texts = [labels[at] if at >= 0 else None for at in place]
+            columns[f"{channel}_label"] = pyarrow.array(texts, pyarrow.string())
     return pyarrow.table(columns)

@@ -77,8 +77,9 @@ nb::tuple counts_and_rows(Counts (*read)(const Source&, const Options&, Rows*), 
   const Counts counts = interruptibly(
       options, report,
       [&](const Options& watched) { return read(source, watched, wants_rows ? &rows : nullptr); }, feed);
-  return nb::make_tuple(counts, nb::make_tuple(texts_of(rows.paths), texts_of(rows.formats),
-                                               bytes_of(rows.sizes), bytes_of(rows.channels)));
+  return nb::make_tuple(counts,
+                        nb::make_tuple(texts_of(rows.paths), texts_of(rows.formats), bytes_of(rows.sizes),
+                                       bytes_of(rows.channels), texts_of(rows.labels)));
 }
 
 Pixels::Type type_of(const Array& array) {

@@ -23,8 +23,8 @@ std::vector<Counts::File> files_of(const std::vector<FileNote>& notes) {
   return files;
 }
 
-std::vector<uint64_t> histogram_of(PixelFormat format, const ChannelCounts& channel,
-                                   const CountOptions& options) {
+std::vector<uint64_t> dense_histogram(PixelFormat format, const ChannelCounts& channel,
+                                      const CountOptions& options) {
   if (const auto bins = EvenBins::requested(format, options)) return rebin(format, channel, *bins).counts;
   return format.is_dense() ? to_dense(channel.histogram, format.bins()) : std::vector<uint64_t>();
 }
@@ -64,9 +64,10 @@ std::vector<Counts::Channel> Counts::channels() const {
       Channel& channel = channels.emplace_back();
       channel.format = group.format.name();
       channel.name = group.format.channel_name(c);
+      channel.label = group.channels[c].labels.text();
       channel.images = group.images;
       detail::copy_statistics(statistics_of(group.format, group.channels[c]), channel);
-      channel.histogram = histogram_of(group.format, group.channels[c], state_->result.options);
+      channel.histogram = dense_histogram(group.format, group.channels[c], state_->result.options);
     }
   }
   return channels;

@@ -44,7 +44,8 @@ struct Rows {
   std::vector<std::string> paths;
   std::vector<std::string> formats;
   std::vector<Size> sizes;
-  std::vector<Channel> channels;  // of one image after another
+  std::vector<Channel> channels;    // of one image after another
+  std::vector<std::string> labels;  // of those, up to the last that has one
 };
 
 // Consecutive files of a dataset, or one container, in a form that another process can count.

@@ -37,6 +37,7 @@ class RowSink : public RecordSink {
       }
     }
     return [this, records, channels = std::move(channels)] {
+      size_t place = rows_->channels.size();
       rows_->channels.insert(rows_->channels.end(), channels.begin(), channels.end());
       for (const FileRecord& record : records) {
         if (record.outcome != Outcome::counted) continue;
@@ -45,6 +46,12 @@ class RowSink : public RecordSink {
         rows_->formats.push_back(image.format.name());
         rows_->sizes.push_back(
             {image.width, image.height, image.pages, static_cast<uint32_t>(record.channels.size())});
+        for (const ChannelCounts& channel : record.channels) {
+          ++place;
+          if (channel.labels.names().empty()) continue;
+          rows_->labels.resize(place);
+          rows_->labels.back() = channel.labels.text();
+        }
       }
     };
   }

@@ -18,6 +18,7 @@ Codecs::Codecs(CountOptions options, const Limits& limits, const std::atomic<boo
       settings_{.keep_indices = options_.color == ColorMode::index,
                 .keep_nodata = options_.keep_nodata,
                 .mask_alpha = options_.mask_alpha,
+                .keeps_channels_apart = options_.color == ColorMode::channels,
                 .limits = limits,
                 .budget = budget_.get(),
                 .cancel = cancel,

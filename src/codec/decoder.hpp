@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "codec/stack.hpp"
 #include "core/image_info.hpp"
 #include "core/pixel_sink.hpp"
 
@@ -24,9 +25,13 @@ class Decoder {
   virtual uint32_t middle_page() const { return 0; }
 
   // A huge image may come in parts, which several threads decode at once. The split depends only on the
-  // file, and every pixel of every page is in exactly one part.
+  // file, and every pixel that counts is in exactly one part.
   virtual size_t parts() const { return 1; }
   virtual uint64_t pixels_in(size_t /*part*/) const { return uint64_t{info().width} * info().height; }
+
+  // Set if --color=channels keeps pages apart. info() is then of one page, and a part lies in one channel.
+  virtual const Stack* stack() const { return nullptr; }
+  virtual uint32_t channel_of(size_t /*part*/) const { return 0; }
 
   // Gives the sink the part's pixels in info().format and, if it wants them, their places. Lets the sink's
   // exceptions through.

@@ -22,6 +22,7 @@ struct DecodeSettings {
   // Leave a file's masks unread.
   bool keep_nodata = false;
   bool mask_alpha = false;
+  bool keeps_channels_apart = false;
   Limits limits;
   MemoryBudget* budget = nullptr;
   const std::atomic<bool>* cancel = nullptr;

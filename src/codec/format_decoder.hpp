@@ -10,6 +10,7 @@
 #include "codec/limits.hpp"
 #include "codec/mask.hpp"
 #include "codec/rows/stored_pixels.hpp"
+#include "io/sidecars.hpp"
 
 namespace histo {
 
@@ -33,6 +34,8 @@ class FormatDecoder : public Decoder {
   virtual Size tile_size() const { return {}; }
   // The file's own marks of invalid samples, beside info().nodata.
   virtual Marks marks() const { return {}; }
+  // For --color=channels, before anything else is asked: finds the stack(), if the file is one.
+  virtual void keep_channels_apart(const Sidecars& /*neighbours*/) {}
 
  protected:
   explicit FormatDecoder(const DecodeSettings& settings) : settings_(settings) {}

@@ -9,9 +9,12 @@ namespace histo {
 // All the labels of a mask, which its image may ask for in any order. A large one lies in a temporary file.
 class LabelPlane : private Transform {
  public:
+  static constexpr size_t kBytesForPage = 32;
+
   // Decodes the mask, which gives index8 or index16. Throws FileError.
   LabelPlane(Decoder& mask, bool keeps_nodata, uint64_t most_memory);
 
+  uint32_t pages() const { return pages_.size(); }
   // kNoClass where the mask is not valid.
   void read(const Region& run, std::span<uint32_t> labels);
 

@@ -1,5 +1,6 @@
 #include "codec/transformed_decoder.hpp"
 
+#include <map>
 #include <optional>
 
 #include "codec/format_decoder.hpp"
@@ -43,8 +44,10 @@ class TransformedDecoder : public Decoder {
         inner_(format.open(source_, settings)),
         info_(inner_->info()),
         marks_(inner_->marks()) {
+    if (settings.keeps_channels_apart) inner_->keep_channels_apart(sidecars);
     info_.format = counted_format(info_.format, options.color);
-    if (!settings.keep_nodata) apply_sidecars(sidecars, *inner_, settings, info_, marks_);
+    if (!settings.keep_nodata && !inner_->info().format.is_intensity())
+      apply_sidecars(sidecars, *inner_, settings, info_, marks_);
     if (settings.mask_alpha) {
       for (PixelPattern& pattern : inner_->stored().transparent_pixels())
         marks_.values.pixels.push_back(std::move(pattern));
@@ -53,16 +56,20 @@ class TransformedDecoder : public Decoder {
     if (blends || narrows()) mark_by_value(narrows() ? options.ignore : std::vector<long double>());
     info_.is_masked |= !marks_.empty();
     Amount memory = inner_->memory() + (options.has_view() ? describe_view() : 0);
+    bool is_sequential = options.has_view();
     for (const auto& mask : marks_.masks) {
       memory += mask->reader_memory(inner_->tile_size());
-      in_one_part_ |= mask->is_sequential();
+      is_sequential |= mask->is_sequential();
     }
     check_memory(memory, settings.limits);
+    if (is_sequential) join_parts();
     memory_ = static_cast<uint64_t>(memory) + table_bytes(info_.format);
   }
 
   const ImageInfo& info() const override { return info_; }
-  size_t parts() const override { return in_one_part_ ? 1 : inner_->parts(); }
+  size_t parts() const override { return joined_.empty() ? inner_->parts() : joined_.size(); }
+  const Stack* stack() const override { return inner_->stack(); }
+  uint32_t channel_of(size_t part) const override { return inner_->channel_of(inner_parts(part).front()); }
   std::vector<std::string> warnings() const override { return inner_->warnings(); }
 
   uint32_t middle_page() const override { return inner_->middle_page(); }
@@ -70,9 +77,9 @@ class TransformedDecoder : public Decoder {
   Size size_of(uint32_t page) const override { return View::size_for(options_, inner_->size_of(page)); }
 
   uint64_t pixels_in(size_t part) const override {
-    if (options_.has_view()) return pixels_in_view_;
+    if (options_.has_view()) return pixels_in_view_.at(channel_of(part));
     uint64_t pixels = 0;
-    for (size_t inner = part; inner < end_of(part); ++inner) pixels += inner_->pixels_in(inner);
+    for (const size_t inner : inner_parts(part)) pixels += inner_->pixels_in(inner);
     return pixels;
   }
 
@@ -94,7 +101,7 @@ class TransformedDecoder : public Decoder {
     try {
       std::optional<ValidityTransform> validity;
       if (!marks_.empty()) first = &validity.emplace(stored, marks_.values, mask_readers(), *first);
-      for (size_t inner = part; inner < end_of(part); ++inner) inner_->decode(inner, *first);
+      for (const size_t inner : inner_parts(part)) inner_->decode(inner, *first);
     } catch (const FileError&) {
       settings_.stop_if_cancelled();  // a library takes an interrupted read for damage
       throw;
@@ -118,6 +125,8 @@ class TransformedDecoder : public Decoder {
 
   // Gives the memory that it takes.
   Amount describe_view() {
+    constexpr Amount kBytesForPage = 256;
+    check_memory(kBytesForPage * info_.pages, settings_.limits, "resizing or cropping its pages");
     Amount memory = 0;
     Amount pixels = 0;
     for (uint32_t page = info_.pages; page-- > 0;) {
@@ -125,11 +134,11 @@ class TransformedDecoder : public Decoder {
       const Size size = View::size_for(options_, stored);
       memory = std::max(memory, View::memory_for(options_, stored, info_.format));
       check_pixels(pixels += Amount{1} * size.width * size.height, settings_.limits);
-      pixels_in_view_ += uint64_t{size.width} * size.height;
+      pixels_in_view_[stack() != nullptr ? stack()->places[page].channel : 0] +=
+          uint64_t{size.width} * size.height;
       info_.width = size.width;
       info_.height = size.height;
     }
-    in_one_part_ = true;
     return memory;
   }
 
@@ -143,7 +152,17 @@ class TransformedDecoder : public Decoder {
             }};
   }
 
-  size_t end_of(size_t part) const { return in_one_part_ ? inner_->parts() : part + 1; }
+  // Into one for each channel.
+  void join_parts() {
+    std::map<uint32_t, std::vector<size_t>> by_channel;
+    for (size_t part = 0; part < inner_->parts(); ++part)
+      by_channel[inner_->channel_of(part)].push_back(part);
+    for (auto& [channel, parts] : by_channel) joined_.push_back(std::move(parts));
+  }
+
+  std::vector<size_t> inner_parts(size_t part) const {
+    return joined_.empty() ? std::vector{part} : joined_[part];
+  }
 
   std::vector<std::unique_ptr<MaskReader>> mask_readers() const {
     std::vector<std::unique_ptr<MaskReader>> readers;
@@ -159,8 +178,8 @@ class TransformedDecoder : public Decoder {
   ImageInfo info_;
   Marks marks_;
   uint64_t memory_ = 0;
-  uint64_t pixels_in_view_ = 0;
-  bool in_one_part_ = false;
+  std::map<uint32_t, uint64_t> pixels_in_view_;  // by channel
+  std::vector<std::vector<size_t>> joined_;
 };
 
 }  // namespace

@@ -6,8 +6,13 @@
 
 namespace histo {
 
-enum class ColorMode : uint8_t { native, rgb, gray, index, rgb_index };
+enum class ColorMode : uint8_t { native, rgb, gray, index, rgb_index, channels };
 enum class ResizeFilter : uint8_t { bilinear, bicubic, lanczos, nearest };
+
+// Whether one page's pixels are counted in the colours that they have.
+constexpr bool keeps_colors(ColorMode color) {
+  return color == ColorMode::native || color == ColorMode::channels;
+}
 
 // With a height of 0, the width is that of the shorter side.
 struct Sides {

@@ -67,11 +67,17 @@ void ChannelCounts::merge(const ChannelCounts& other) {
   ignored += other.ignored;
   moments.merge(other.moments);
   in_range = sum_of(in_range, other.in_range);
+  labels.add(other.labels);
 }
 
 void merge(ImageCounts& into, const ImageCounts& other) {
   into.resize(std::max(into.size(), other.size()));
   for (size_t channel = 0; channel < other.size(); ++channel) into[channel].merge(other[channel]);
+}
+
+std::string channel_title(PixelFormat format, const ImageCounts& channels, uint32_t channel) {
+  const std::string label = channels.at(channel).labels.text();
+  return format.channel_name(channel) + (label.empty() ? "" : " " + label);
 }
 
 ImageCounts from_dense(PixelFormat format, std::span<const uint32_t> table) {

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "core/channel_labels.hpp"
 #include "core/count_options.hpp"
 #include "core/image_info.hpp"
 #include "core/sketch.hpp"
@@ -44,6 +45,7 @@ struct ChannelCounts {
   // Only for wide samples, whose histogram is not exact:
   Moments moments;
   Histogram in_range;  // with a range, keyed by EvenBins::slot_of
+  ChannelLabels labels;
 
   void merge(const ChannelCounts& other);
 
@@ -62,6 +64,9 @@ struct ClassCounts {
 
 // `into` may be empty.
 void merge(ImageCounts& into, const ImageCounts& other);
+
+// "band2", or "band2 GFP" if the files name it.
+std::string channel_title(PixelFormat format, const ImageCounts& channels, uint32_t channel);
 
 // From a table of `format.bins()` counters for each channel in turn.
 ImageCounts from_dense(PixelFormat format, std::span<const uint32_t> table);

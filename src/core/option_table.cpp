@@ -15,11 +15,9 @@ using From = const CountOptions&;
 using Value = const OptionValue&;
 using Texts = std::vector<std::string>;
 
-const Choices<ColorMode> kColors{{"native", ColorMode::native},
-                                 {"rgb", ColorMode::rgb},
-                                 {"gray", ColorMode::gray},
-                                 {"index", ColorMode::index},
-                                 {"rgb-index", ColorMode::rgb_index}};
+const Choices<ColorMode> kColors{{"native", ColorMode::native},       {"rgb", ColorMode::rgb},
+                                 {"gray", ColorMode::gray},           {"index", ColorMode::index},
+                                 {"rgb-index", ColorMode::rgb_index}, {"channels", ColorMode::channels}};
 const Choices<ResizeFilter> kFilters{{"bilinear", ResizeFilter::bilinear},
                                      {"bicubic", ResizeFilter::bicubic},
                                      {"lanczos", ResizeFilter::lanczos},
@@ -91,7 +89,8 @@ constexpr Option kOptions[] = {
     {"image-averages", Topic::summary, Kind::flag, "", "Also the mean over images of their means and stds",
      [](To to, Value value) { to.summary->image_averages = value.number > 0; }},
 
-    {"color", Topic::samples, Kind::text, "MODE", "native (default), rgb, gray; for masks index or rgb-index",
+    {"color", Topic::samples, Kind::text, "MODE",
+     "native (default), rgb, gray; masks: index, rgb-index; stacks: channels",
      [](To to, Value value) { to.counting->color = parse_choice(value.text, kColors); },
      [](From from) { return choice_text(from.color, kColors); }},
     {"ignore", Topic::samples, Kind::numbers, "V", "Leave this value out of every channel; repeatable",

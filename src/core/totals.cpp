@@ -59,6 +59,7 @@ void Totals::add_samples(PixelFormat format, const ImageCounts& counts) {
     channels[c].ignored += counts[c].ignored;
     channels[c].moments.merge(counts[c].moments);
     channels[c].in_range.add(counts[c].in_range);
+    channels[c].labels.add(counts[c].labels);
   }
 }
 
@@ -90,8 +91,8 @@ std::vector<Group> Totals::groups() const {
   for (const auto& [format, total] : groups_) {
     Group group{format, total.images};
     for (const ChannelTotal& channel : total.channels) {
-      group.channels.push_back(
-          {channel.histogram.histogram(), channel.ignored, channel.moments, channel.in_range.histogram()});
+      group.channels.push_back({channel.histogram.histogram(), channel.ignored, channel.moments,
+                                channel.in_range.histogram(), channel.labels});
     }
     group.channels.resize(format.channels);
     group.classes = classes_of(total, group.channels.front().histogram);

@@ -30,6 +30,7 @@ class Totals {
     uint64_t ignored = 0;
     Moments moments;
     BinTable in_range;
+    ChannelLabels labels;
   };
   struct GroupTotal {
     uint64_t images = 0;

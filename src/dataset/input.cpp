@@ -86,6 +86,8 @@ OpenInput open_input(const Input& input) {
     image.sidecars = {mask.bytes, metadata.bytes};
     image.stamp.companions = digest_of(mask.stamp, metadata.stamp);
   }
+  image.sidecars.path = input.path;
+  image.sidecars.is_on_disk = !input.member;
   if (input.mask) image.stamp.companions = with_mask(image.stamp.companions, *input.mask).value_or(1);
   return image;
 }

@@ -4,6 +4,7 @@
 
 #include "device/stage_timer.hpp"
 #include "io/content_hash.hpp"
+#include "pipeline/channels.hpp"
 #include "pipeline/masked.hpp"
 
 namespace histo {
@@ -35,6 +36,8 @@ Loaded Loader::load(const Input& input, FileRecord& record) {
     if (none.is_suspect) record.warnings.emplace_back(none.what());
   } catch (const FileError& error) {
     record = {input.path, input.root_length, Outcome::failed, error.what(), {}, {}, {}, record.stamp};
+    // A stack may have failed for want of the file that describes it, so a store must try again.
+    if (context_.request.counting.color == ColorMode::channels) record.stamp.reset();
   }
   return Settled{};
 }
@@ -123,7 +126,7 @@ Loaded Loader::decode(const ImageFile& file, const Input* mask, FileRecord& reco
   if (mask != nullptr) {
     const StageTimer timer(context_.request.timeline, stage::kDecode);
     count_under_mask(context_, *decoder, *mask, worker_->cpu, record);
-  } else if (decoder->parts() > 1) {
+  } else if (decoder->parts() > 1 || decoder->stack() != nullptr) {
     record.channels = decode_parts(context_, *decoder, gpu_counts ? &staging_->ring() : nullptr);
   } else {
     const StageTimer timer(context_.request.timeline, stage::kDecode);
@@ -136,6 +139,7 @@ Loaded Loader::decode(const ImageFile& file, const Input* mask, FileRecord& reco
       }
     }
   }
+  name_bands(*decoder, record);
   leave_out(record.channels, record.image, context_.request.counting);
   if (record.image.format.model == ColorModel::rgb_index)
     check_colors(record.channels.at(0).histogram.size());

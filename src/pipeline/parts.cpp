@@ -5,6 +5,7 @@
 #include <tbb/parallel_reduce.h>
 
 #include "device/stage_timer.hpp"
+#include "pipeline/channels.hpp"
 
 namespace histo {
 namespace {
@@ -63,13 +64,17 @@ ImageCounts decode_parts(ScanContext& context, Decoder& decoder, Ring* ring) {
     if (one.begin() > a_failed_part) return nothing;
     const StageTimer timer(context.request.timeline, stage::kDecode);
     try {
-      if (ring == nullptr)
-        return {std::move(count_part(decoder, one.begin(), context.workers.borrow()->cpu, false)->counts)};
+      const uint32_t channel = decoder.channel_of(one.begin());
+      if (ring == nullptr) {
+        return {in_channel(
+            channel,
+            std::move(count_part(decoder, one.begin(), context.workers.borrow()->cpu, false)->counts))};
+      }
       StagingCounter staging(*ring);
       staging.watch(context.request.cancel);
       const std::shared_ptr<Receipt> receipt = count_part(decoder, one.begin(), staging, false);
       std::ranges::for_each(staging.flush(), Ring::await);
-      return {std::move(receipt->counts)};
+      return {in_channel(channel, std::move(receipt->counts))};
     } catch (const FileError& error) {
       a_failed_part = one.begin();
       return {.failure = error.what()};

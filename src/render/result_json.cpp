@@ -47,6 +47,7 @@ void write_channels(JsonWriter& json, PixelFormat format, const ImageCounts& cha
   uint32_t number = 0;
   json.key("channels").objects(channels, [&](const ChannelCounts& channel) {
     json.key("name").string(format.channel_name(number));
+    if (!channel.labels.names().empty()) json.key("label").string(channel.labels.text());
     write_statistics(json, format, channel, ranks);
     if (!averages.empty()) write_averages(json, averages[number]);
     ++number;

@@ -34,7 +34,7 @@ std::string spark_line(const std::vector<chart::Point>& steps) {
 
 void add_spark_lines(Table& table, const Group& group, const CountOptions& options) {
   const ValueRange range = chart::chart_range(group);
-  ValueRange shown{range.low, range.high - (group.format.is_float() ? 0 : 1)};
+  ValueRange shown{range.low, range.high - (chart::has_whole_values(group) ? 1 : 0)};
   if (const auto bins = EvenBins::requested(group.format, options)) {
     shown = {bins->edges().front(), bins->edges().back()};
   }
@@ -52,6 +52,12 @@ std::string group_text(const Group& group, const Result& result) {
       fmt::format("{}: {}\n{}", group.format.name(), count_of(group.images, "image"), as_text(table));
   if (const std::string arguments = normalize_arguments(group); !arguments.empty()) {
     text += fmt::format("  Normalize({})\n", arguments);
+  }
+  if (std::ranges::any_of(group.channels,
+                          [](const ChannelCounts& it) { return it.labels.names().size() > 1; })) {
+    text +=
+        "  The files name their channels differently, and are pooled by number; --group-by keeps them "
+        "apart.\n";
   }
   if (!group.classes.empty()) text += '\n' + as_text(class_table(group));
   return text + '\n';
@@ -140,7 +146,7 @@ Table statistics_table(const Group& group, const Result& result) {
   for (uint32_t number = 0; number < group.channels.size(); ++number) {
     const ChannelCounts& channel = group.channels[number];
     const Statistics statistics = statistics_of(group.format, channel);
-    auto& row = table.rows.emplace_back(1, group.format.channel_name(number));
+    auto& row = table.rows.emplace_back(1, channel_title(group.format, group.channels, number));
     for (const long double value :
          std::array<long double, 4>{statistics.min, statistics.max, statistics.mean, statistics.std}) {
       row.push_back(statistics.count > 0 ? short_number(value) : "-");

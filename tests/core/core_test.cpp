@@ -34,11 +34,12 @@ TEST(PixelFormat, BinZeroIsTheMostNegativeValue) {
 }
 
 TEST(Statistics, PoolsBlackAndWhite) {
-  const Statistics statistics = statistics_of(kGray8, {{{0, 1ULL << 50}, {255, 1ULL << 50}}});
+  const ChannelCounts channel{{{0, 1ULL << 50}, {255, 1ULL << 50}}};
+  const Statistics statistics = statistics_of(kGray8, channel);
   EXPECT_EQ(statistics.mean, 127.5);
   EXPECT_EQ(statistics.std, 127.5);
-  EXPECT_EQ(statistics.percentiles[4], 0);
-  EXPECT_EQ(statistics.percentiles[5], 255);
+  EXPECT_EQ(percentiles_of(kGray8, channel, statistics, {50 * kOnePercent, 75 * kOnePercent}),
+            (std::vector<long double>{0, 255}));
 }
 
 TEST(Moments, MergeKeepsASmallSpreadOnALargeMean) {

@@ -135,13 +135,13 @@ std::vector<PixelPattern> StoredPixels::transparent_pixels() const {
 }
 
 ViewStyle StoredPixels::view_style(ColorMode color) const {
-  const bool is_as_stored = color == ColorMode::native || color == ColorMode::index;
+  const bool is_as_stored = keeps_colors(color) || color == ColorMode::index;
   return {.is_indexed = is_as_stored && (had_palette || !palette.empty() || bits == 1),
           .is_gray16 = color != ColorMode::rgb && format.type == SampleType::u16 && format.channels == 1};
 }
 
 std::vector<uint8_t> StoredPixels::padding(ColorMode color, PixelFormat counted) const {
-  if (color != ColorMode::native || palette.empty()) return std::vector<uint8_t>(counted.pixel_bytes());
+  if (!keeps_colors(color) || palette.empty()) return std::vector<uint8_t>(counted.pixel_bytes());
   return {palette[0].begin(), palette[0].begin() + counted.channels};
 }
 

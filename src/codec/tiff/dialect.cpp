@@ -15,14 +15,6 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-uint64_t number_after(std::string_view key, std::string_view text, uint64_t otherwise) {
-  uint64_t number = otherwise;
-  if (const size_t at = text.find(key); at != std::string_view::npos) {
-    std::from_chars(text.data() + at + key.size(), text.data() + text.size(), number);
-  }
-  return number;
-}
-
 // A Leica slide lists its images and their levels. One that shows the whole glass is the overview.
 std::set<size_t> scans_of_leica_slide(std::string_view xml) {
   pugi::xml_document document;
@@ -46,6 +38,18 @@ std::set<size_t> scans_of_leica_slide(std::string_view xml) {
 
 }  // namespace
 
+uint64_t number_after(std::string_view key, std::string_view text, uint64_t otherwise) {
+  uint64_t number = otherwise;
+  if (const size_t at = text.find(key); at != std::string_view::npos) {
+    std::from_chars(text.data() + at + key.size(), text.data() + text.size(), number);
+  }
+  return number;
+}
+
+bool is_imagej_description(std::string_view description) {
+  return description.starts_with("ImageJ=") || description.starts_with("SCIFIO=");
+}
+
 TiffDialect::TiffDialect(const TiffFile& file)
     : planes(file.value_count(kMetaMorphPlanesTag)),
       first_width_(file.field<uint32_t>(TIFFTAG_IMAGEWIDTH)),
@@ -58,10 +62,11 @@ TiffDialect::TiffDialect(const TiffFile& file)
   if (description.starts_with('{') && contains(description, "\"truncated\": true")) {
     throw FileError("histo does not read stacks that tifffile wrote with truncate=True");
   }
-  const bool is_imagej = description.starts_with("ImageJ=") || description.starts_with("SCIFIO=");
+  const bool is_imagej = is_imagej_description(description);
   is_microscopy = is_imagej || contains(description, "<OME") || contains(description, ":OME ");
   has_channels_as_pages = number_after(is_imagej ? "\nchannels=" : " SizeC=\"", description, 1) >
                           file.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL, 1);
+  is_part_of_set = has_channels_as_pages && contains(description, " FileName=");
   planes_may_be_stale = is_imagej;
   if (is_imagej) planes = number_after("\nimages=", description, planes);
 

@@ -19,6 +19,7 @@ class TiffDialect {
   // ImageJ and OME: a colour map or min-is-white only says how to display the values.
   bool is_microscopy = false;
   bool has_channels_as_pages = false;
+  bool is_part_of_set = false;  // of OME files, whose other channels lie in other files
   // ImageJ and MetaMorph can store a whole stack behind one page.
   uint64_t planes = 0;
   // Other programs copy ImageJ's description to a file of fewer images.
@@ -35,5 +36,8 @@ class TiffDialect {
 
 // Throws FileError if the current directory, which lies below a page, holds a camera's raw data.
 void refuse_sensor_data(const TiffFile& file);
+
+bool is_imagej_description(std::string_view description);
+uint64_t number_after(std::string_view key, std::string_view text, uint64_t otherwise);
 
 }  // namespace histo

@@ -48,6 +48,15 @@ class TiffFile {
   std::string_view text(uint32_t tag) const;
   // How many values a tag that libtiff does not know has.
   uint32_t value_count(uint32_t tag) const;
+  // Those values, if they have the type.
+  template <typename Value>
+  std::span<const Value> values(uint32_t tag, TIFFDataType type) const {
+    uint32_t count = value_count(tag);
+    const Value* first = nullptr;
+    if (count == 0 || TIFFFindField(tiff_, tag, type) == nullptr) return {};
+    TIFFGetField(tiff_, tag, &count, &first);
+    return {first, count};
+  }
 
   // Runs a call that decodes pixels and says whether it worked. Some codecs fill in for damaged data and
   // only warn, so warnings fail it too.

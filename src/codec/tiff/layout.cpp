@@ -39,6 +39,7 @@ class LayoutReader {
         add_mask(file);
       } else if (!file.is_reduced() && dialect_.counts(file, number)) {
         add_page(file);
+        layout_.directory_numbers.push_back(number);
       } else {
         uncounted_ = size_of(file);
       }
@@ -140,8 +141,11 @@ class LayoutReader {
     info.pages = layout_.pages.size();
     // An ImageJ file counts the planes of a planar page one by one.
     if (dialect_.planes > layout_.pages.size() * first.planes) read_as_stack(first);
-    if (info.pages > 1 && dialect_.has_channels_as_pages)
-      warn("the stack's channels are pages, and are pooled");
+    layout_.is_microscopy = dialect_.is_microscopy;
+    if ((info.pages > 1 || dialect_.is_part_of_set) && dialect_.has_channels_as_pages &&
+        !settings_.keeps_channels_apart) {
+      warn("the stack's channels are pages, and are pooled; --color=channels keeps them apart");
+    }
     if (layout_.is_sparse)
       warn("a sparse file: the strips or tiles that it leaves out count as nodata, or else as 0");
     if (!layout_.masks.empty()) layout_.masks.resize(layout_.pages.size());

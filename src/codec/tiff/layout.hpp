@@ -19,6 +19,8 @@ struct TiffLayout {
   std::vector<std::optional<TiffPage>> masks;
   PixelPattern nodata_pixel;
   bool is_sparse = false;
+  bool is_microscopy = false;
+  std::vector<uint32_t> directory_numbers;  // of the pages, from 0
   std::vector<std::string> warnings;
   std::unique_ptr<TiffFile> file;  // the handle that read all this, for a decoder to go on with
 

@@ -1,12 +1,14 @@
 #include "codec/tiff/tiff.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "codec/rows/planes.hpp"
 #include "codec/tiff/blocks.hpp"
 #include "codec/tiff/layout.hpp"
 #include "codec/tiff/mask.hpp"
+#include "codec/tiff/stack/stack.hpp"
 
 namespace histo {
 namespace {
@@ -59,6 +61,19 @@ class TiffDecoder : public FormatDecoder {
     split_into_parts();
   }
 
+  void keep_channels_apart(const Sidecars& neighbours) override {
+    if (!layout_.is_microscopy) return;
+    stack_ =
+        read_stack(source_, layout_, neighbours, settings_, [this](std::string_view text) { warn(text); });
+    split_into_parts();
+  }
+
+  const Stack* stack() const override { return stack_ ? &*stack_ : nullptr; }
+  uint32_t channel_of(size_t part) const override { return parts_[part].channel; }
+  uint32_t middle_page() const override {
+    return stack_ ? stack_->middle_page : layout_.is_microscopy ? info_.pages / 2 : 0;
+  }
+
   size_t parts() const override { return parts_.size(); }
   uint64_t pixels_in(size_t part) const override { return parts_[part].pixels; }
   Size tile_size() const override { return tile_; }
@@ -74,12 +89,11 @@ class TiffDecoder : public FormatDecoder {
     if (part == 0 && layout_.file) files.push_back(std::move(layout_.file));
     BandWriter out(sink);
     std::vector<const uint8_t*> planes;
-    for (Part left = parts_[part]; left.blocks > 0; ++left.page, left.block = 0) {
+    for (Run left : parts_[part].runs) {
       const TiffPage& page = layout_.pages[left.page];
       TiffBlockReader reader(source_, page, files, settings_);
       const Buffer room = make_buffer(page.plane_bytes() * page.planes);
-      for (; left.blocks > 0 && left.block < page.blocks();
-           --left.blocks, left.block = page.after(left.block)) {
+      for (; left.block < left.end; left.block = page.after(left.block)) {
         const TiffPage::Block block = page.block_or_hole(left.block);
         if (block.rows == 0) continue;
         out.place({left.page + block.image, block.image_row, block.column, block.rows, block.columns});
@@ -95,17 +109,23 @@ class TiffDecoder : public FormatDecoder {
   }
 
  private:
-  // A run of blocks, which may go on into later pages. A hole is one block.
+  struct Run {
+    uint32_t page;
+    uint64_t block;
+    uint64_t end;
+  };
+
   struct Part {
-    uint32_t page = 0;
-    uint64_t block = 0;
-    uint64_t blocks = 0;
+    uint32_t channel = 0;
+    std::vector<Run> runs;
     uint64_t pixels = 0;
+    uint64_t stored_pixels = 0;  // those that are in no hole
   };
 
   void split_into_parts() {
     const uint64_t part_pixels = kPartBytes / info_.format.pixel_bytes();
-    uint64_t stored_pixels = 0;  // of the last part
+    parts_.clear();
+    std::map<uint32_t, size_t> last_parts;  // by channel
     for (uint32_t number = 0; number < layout_.pages.size(); ++number) {
       const TiffPage& page = layout_.pages[number];
       for (uint64_t index = 0, end = page.blocks(); index < end; index = page.after(index)) {
@@ -114,13 +134,20 @@ class TiffDecoder : public FormatDecoder {
         // A strip that is read by rows cannot be entered in the middle.
         const bool may_start =
             pixels > 0 && (page.route != TiffPage::Route::scanlines || block.chunk_row == 0);
-        if (parts_.empty() || (stored_pixels >= part_pixels && may_start)) {
-          parts_.push_back({number, index});
-          stored_pixels = 0;
+        const uint32_t channel = stack_ ? stack_->places[number + block.image].channel : 0;
+        if (channel == Stack::kNoChannel) continue;
+        const auto [last, is_first] = last_parts.try_emplace(channel);
+        if (is_first || (parts_[last->second].stored_pixels >= part_pixels && may_start)) {
+          last->second = parts_.size();
+          parts_.push_back({channel});
         }
-        ++parts_.back().blocks;
-        parts_.back().pixels += pixels;
-        if (!page.is_hole(block.chunk)) stored_pixels += pixels;
+        Part& part = parts_[last->second];
+        if (part.runs.empty() || part.runs.back().page != number || part.runs.back().end != index) {
+          part.runs.push_back({number, index, index});
+        }
+        part.runs.back().end = page.after(index);
+        part.pixels += pixels;
+        if (!page.is_hole(block.chunk)) part.stored_pixels += pixels;
       }
     }
   }
@@ -129,6 +156,7 @@ class TiffDecoder : public FormatDecoder {
   TiffLayout layout_;
   Size tile_;
   Marks marks_;
+  std::optional<Stack> stack_;
   std::vector<Part> parts_;
 };
 

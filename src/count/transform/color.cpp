@@ -87,8 +87,7 @@ PixelFormat counted_format(PixelFormat stored, ColorMode color) {
     }
     throw FileError("--color=rgb-index needs 8-bit colours, and this image is " + stored.name());
   }
-  const bool converts = color == ColorMode::rgb || color == ColorMode::gray;
-  if (!converts || stored.model == ColorModel::bands || stored.is_intensity()) return stored;
+  if (keeps_colors(color) || stored.model == ColorModel::bands || stored.is_intensity()) return stored;
   return PixelFormat::of(color == ColorMode::rgb ? ColorModel::rgb : ColorModel::gray, stored.type);
 }
 

@@ -35,7 +35,7 @@ void narrow_to_labels(Bytes samples, Bytes valid, uint16_t* labels) {
   unsigned strays = 0;
   for (size_t i = 0; i < count; ++i) {
     strays |= is_label(sample(i)) ? 0 : 1;
-    labels[i] = is_label(sample(i)) ? static_cast<uint16_t>(sample(i)) : 0;
+    labels[i] = is_label(sample(i)) ? static_cast<uint16_t>(+sample(i)) : 0;
   }
   for (size_t i = 0; strays != 0 && i < count; ++i) {
     if (!is_label(sample(i)) && (valid.empty() || valid[i] != 0)) refuse_label(sample(i));

@@ -51,6 +51,7 @@ void weigh(Taps& taps, double scale, double reach) {
   for (uint32_t pixel = 0; pixel < request.count; ++pixel) {
     const double centre = (request.start + pixel + 0.5) * scale;
     const auto first = static_cast<uint32_t>(std::max(centre - reach + 0.5, 0.0));
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is Pillow's.
     const uint32_t end = std::min(static_cast<uint32_t>(centre + reach + 0.5), request.from);
     double sum = 0;
     weights.clear();

@@ -40,10 +40,11 @@ std::vector<Point> requested_bins(PixelFormat format, const ChannelCounts& chann
   return points;
 }
 
-std::vector<Point> own_bins(PixelFormat format, const ChannelCounts& channel, ValueRange range) {
+std::vector<Point> own_bins(PixelFormat format, const ChannelCounts& channel, ValueRange range,
+                            bool is_whole) {
   double width = range.high / kOwnBins - range.low / kOwnBins;
   // With a fraction of a value a bin, some bins would hold more values than others.
-  if (!format.is_float()) width = std::ceil(width);
+  if (is_whole) width = std::ceil(width);
   if (!(width > 0)) width = 1;
   const auto bin_of = [&](double value) {
     return static_cast<size_t>(std::clamp(value / width - range.low / width, 0.0, kOwnBins - 1.0));
@@ -71,6 +72,14 @@ Svg draw_classes(const Group& group) {
 
 }  // namespace
 
+bool has_whole_values(const Group& group) {
+  const auto is_whole = [&group](const Bin& bin) {
+    return std::fmod(value_of(group.format, bin.key), 1) == 0;
+  };
+  return group.format.is_intensity() ? std::ranges::all_of(group.channels.at(0).histogram, is_whole)
+                                     : !group.format.is_float();
+}
+
 ValueRange chart_range(const Group& group) {
   if (group.format.sample_bytes() == 1) {
     const double lowest = group.format.lowest_value();
@@ -84,17 +93,18 @@ ValueRange chart_range(const Group& group) {
     high = std::max(high, value_of(group.format, channel.histogram.back().key));
   }
   if (low > high) return {0, 1};
-  return {low, group.format.is_float() && low < high ? high : high + 1};
+  return {low, !has_whole_values(group) && low < high ? high : high + 1};
 }
 
 Series channel_series(const Group& group, uint32_t channel, const CountOptions& options, ValueRange range) {
   const ChannelCounts& counts = group.channels.at(channel);
-  const std::string name = group.format.channel_name(channel);
+  const std::string name = channel_title(group.format, group.channels, channel);
   Series series{.name = name, .color = color_of(name)};
   const uint64_t samples = total_count(counts.histogram);
   if (samples == 0) return series;
   const auto bins = EvenBins::requested(group.format, options);
-  series.points = bins ? requested_bins(group.format, counts, *bins) : own_bins(group.format, counts, range);
+  series.points = bins ? requested_bins(group.format, counts, *bins)
+                       : own_bins(group.format, counts, range, has_whole_values(group));
   for (Point& point : series.points) point.y *= 100.0 / samples;
   return series;
 }

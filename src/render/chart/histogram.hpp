@@ -7,6 +7,8 @@
 
 namespace histo::chart {
 
+bool has_whole_values(const Group& group);
+
 // One channel's histogram, for a LineChart with `steps`, in percent of the channel's samples a bin. Named
 // and coloured after the channel. It has the bins that the options ask for, or else up to 256 across
 // `range`. Without samples it has no points.

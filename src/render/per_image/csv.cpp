@@ -15,12 +15,12 @@ namespace {
 
 constexpr std::array<std::string_view, 6> kChannelColumns{"count", "ignored", "min", "max", "mean", "std"};
 
-std::string path_cell(std::string path) {
-  // A spreadsheet would run these as formulas. Such a path is relative, so "./" names the same file.
-  if (path.find_first_of("=+-@ \t\r\n") == 0) path.insert(0, "./");
-  if (path.find_first_of(",;\"\t\r\n") == std::string::npos) return path;
+// `guard` goes before text that a spreadsheet would run as a formula.
+std::string text_cell(std::string text, std::string_view guard) {
+  if (text.find_first_of("=+-@ \t\r\n") == 0) text.insert(0, guard);
+  if (text.find_first_of(",;\"\t\r\n") == std::string::npos) return text;
   std::string cell = "\"";
-  for (const char c : path) cell.append(c == '"' ? 2 : 1, c);
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
   return cell + '"';
 }
 
@@ -30,18 +30,20 @@ struct Row {
   std::vector<std::string> channel_cells;
 };
 
-Row row_of(const FileRecord& record) {
+Row row_of(const FileRecord& record, bool has_labels) {
   const ImageInfo& image = record.image;
   const std::string path = as_utf8(record.path);
+  // A path that needs the guard is relative, so it names the same file.
   Row row{image.format,
-          fmt::format("{},{},{},{},{},{}", path_cell(path), image.format.name(), image.width, image.height,
-                      image.pages, path == record.path ? "" : as_hex(record.path))};
+          fmt::format("{},{},{},{},{},{}", text_cell(path, "./"), image.format.name(), image.width,
+                      image.height, image.pages, path == record.path ? "" : as_hex(record.path))};
   for (const ChannelCounts& channel : record.channels) {
     const Statistics s = statistics_of(image.format, channel);
     row.channel_cells.push_back(s.count == 0
                                     ? fmt::format(",0,{},,,,", channel.ignored)
                                     : fmt::format(",{},{},{},{},{},{}", s.count, channel.ignored,
                                                   exact_number(s.min), exact_number(s.max), s.mean, s.std));
+    if (has_labels) row.channel_cells.back() += ',' + text_cell(as_utf8(channel.labels.text()), "'");
   }
   return row;
 }
@@ -50,12 +52,18 @@ Row row_of(const FileRecord& record) {
 // temporary file and are padded as they are copied out.
 class Csv : public PerImageFile {
  public:
-  explicit Csv(OutputFile& file) : PerImageFile(file), spool_(std::tmpfile()) { check(spool_ != nullptr); }
+  Csv(OutputFile& file, bool has_labels)
+      : PerImageFile(file),
+        has_labels_(has_labels),
+        no_cells_(kChannelColumns.size() + (has_labels ? 1 : 0), ','),
+        spool_(std::tmpfile()) {
+    check(spool_ != nullptr);
+  }
 
   std::function<void()> prepare(std::span<const FileRecord> records) override {
     std::vector<Row> rows;
     for (const FileRecord& record : records) {
-      if (record.outcome == Outcome::counted) rows.push_back(row_of(record));
+      if (record.outcome == Outcome::counted) rows.push_back(row_of(record, has_labels_));
     }
     return [this, rows = std::move(rows)] {
       for (const Row& row : rows) spool(row);
@@ -69,7 +77,7 @@ class Csv : public PerImageFile {
     for (Frame frame; std::fread(&frame, sizeof frame, 1, spool_.get()) == 1;) {
       line.resize(frame.bytes);
       check(std::fread(line.data(), line.size(), 1, spool_.get()) == 1);
-      file_.write(line.append((places_.size() - frame.channels) * kChannelColumns.size(), ',').append("\n"));
+      file_.write(line.append((places_.size() - frame.channels) * no_cells_.size(), ',').append("\n"));
     }
     check(std::ferror(spool_.get()) == 0);
   }
@@ -92,6 +100,7 @@ class Csv : public PerImageFile {
     const auto [entry, added] = places_.try_emplace(channel, places_.size());
     if (added) {
       for (const std::string_view column : kChannelColumns) header_ += fmt::format(",{}_{}", channel, column);
+      if (has_labels_) header_ += fmt::format(",{}_label", channel);
     }
     return entry->second;
   }
@@ -100,7 +109,7 @@ class Csv : public PerImageFile {
     std::vector<std::string_view> placed;
     for (uint32_t channel = 0; channel < row.channel_cells.size(); ++channel) {
       const size_t place = place_of(row.format.channel_name(channel));
-      placed.resize(places_.size(), ",,,,,,");
+      placed.resize(places_.size(), no_cells_);
       placed[place] = row.channel_cells[channel];
     }
     std::string line = row.image_cells;
@@ -110,6 +119,8 @@ class Csv : public PerImageFile {
           std::fwrite(line.data(), line.size(), 1, spool_.get()) == 1);
   }
 
+  const bool has_labels_;
+  const std::string no_cells_;  // for a channel that an image lacks
   std::unique_ptr<std::FILE, Close> spool_;
   std::string header_ = "path,format,width,height,pages,path_hex";
   std::map<std::string, size_t> places_;
@@ -117,6 +128,8 @@ class Csv : public PerImageFile {
 
 }  // namespace
 
-std::unique_ptr<PerImageFile> open_per_image_csv(OutputFile& file) { return std::make_unique<Csv>(file); }
+std::unique_ptr<PerImageFile> open_per_image_csv(OutputFile& file, const CountOptions& options) {
+  return std::make_unique<Csv>(file, options.color == ColorMode::channels);
+}
 
 }  // namespace histo

@@ -41,7 +41,7 @@ class JsonLines : public PerImageFile {
 
 std::unique_ptr<PerImageFile> PerImageFile::open(Outputs& outputs, const std::string& path,
                                                  const CountOptions& options, const SummaryOptions& summary) {
-  if (has_extension(path, ".csv")) return open_per_image_csv(outputs.add(path));
+  if (has_extension(path, ".csv")) return open_per_image_csv(outputs.add(path), options);
   if (has_extension(path, ".jsonl")) return std::make_unique<JsonLines>(outputs.add(path), options, summary);
   throw UsageError("the per-image file's name must end in .csv or .jsonl: " + path);
 }

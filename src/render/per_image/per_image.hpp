@@ -24,6 +24,6 @@ class PerImageFile : public RecordSink {
   OutputFile& file_;
 };
 
-std::unique_ptr<PerImageFile> open_per_image_csv(OutputFile& file);
+std::unique_ptr<PerImageFile> open_per_image_csv(OutputFile& file, const CountOptions& options);
 
 }  // namespace histo

@@ -1,8 +1,10 @@
 #include "store/schema/packed_counts.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "core/even_bins.hpp"
 
@@ -11,6 +13,8 @@ namespace {
 
 constexpr size_t kMaxVarintBytes = 10;
 constexpr uint64_t kGapMark = 0;
+// In place of a class's number: the names of the channels follow.
+constexpr uint32_t kLabelsMark = UINT32_MAX;
 
 uint64_t zigzag(uint64_t difference) { return difference << 1 ^ (0 - (difference >> 63)); }
 uint64_t unzigzag(uint64_t code) { return code >> 1 ^ (0 - (code & 1)); }
@@ -99,6 +103,13 @@ class Unpacker {
     return bins;
   }
 
+  std::string text() {
+    const uint64_t size = varint();
+    sound_ &= size <= static_cast<uint64_t>(end_ - next_);
+    const uint8_t* start = std::exchange(next_, next_ + (sound_ ? size : 0));
+    return {start, next_};
+  }
+
   long double real() {
     const auto exponent = static_cast<int>(unzigzag(varint()));
     const long double high = std::bit_cast<double>(varint());
@@ -128,9 +139,12 @@ ImageCounts channels_from(Unpacker& in, PixelFormat format) {
   return counts;
 }
 
-}  // namespace
+void append_varint(std::string& packed, uint64_t value) {
+  std::array<char, kMaxVarintBytes> bytes{};
+  packed.append(bytes.data(), put(bytes.data(), value));
+}
 
-std::string pack_counts(PixelFormat format, const ImageCounts& counts) {
+std::string pack_channels(PixelFormat format, const ImageCounts& counts) {
   constexpr size_t kVarintsBesideBins = 16;
   std::string packed;
   for (const ChannelCounts& channel : counts) {
@@ -151,11 +165,28 @@ std::string pack_counts(PixelFormat format, const ImageCounts& counts) {
   return packed;
 }
 
+}  // namespace
+
+std::string pack_counts(PixelFormat format, const ImageCounts& counts) {
+  std::string packed = pack_channels(format, counts);
+  if (std::ranges::all_of(counts, [](const ChannelCounts& it) { return it.labels.names().empty(); }))
+    return packed;
+  append_varint(packed, kLabelsMark);
+  for (const ChannelCounts& channel : counts) {
+    append_varint(packed, channel.labels.names().size());
+    for (const std::string& name : channel.labels.names()) {
+      append_varint(packed, name.size());
+      packed += name;
+    }
+  }
+  return packed;
+}
+
 std::string pack_counts(PixelFormat format, const ImageCounts& counts, std::span<const ClassCounts> classes) {
   std::string packed = pack_counts(format, counts);
   for (const ClassCounts& of_class : classes) {
-    std::array<char, kMaxVarintBytes> id{};
-    packed.append(id.data(), put(id.data(), of_class.id)).append(pack_counts(format, of_class.channels));
+    append_varint(packed, of_class.id);
+    packed += pack_channels(format, of_class.channels);
   }
   return packed;
 }
@@ -165,7 +196,17 @@ std::optional<ImageCounts> unpack_counts(PixelFormat format, std::string_view pa
   if (format.channels > packed.size()) return std::nullopt;
   Unpacker in(packed);
   ImageCounts counts = channels_from(in, format);
-  while (in.has_more()) classes.push_back({static_cast<uint32_t>(in.varint()), channels_from(in, format)});
+  while (in.has_more()) {
+    if (const auto id = static_cast<uint32_t>(in.varint()); id != kLabelsMark) {
+      ImageCounts& of_class = classes.emplace_back(ClassCounts{id, channels_from(in, format)}).channels;
+      for (size_t c = 0; c < counts.size(); ++c) of_class[c].labels = counts[c].labels;
+      continue;
+    }
+    if (!classes.empty()) return std::nullopt;
+    for (ChannelCounts& channel : counts) {
+      for (uint64_t names = in.varint(); names > 0 && in.has_more(); --names) channel.labels.add(in.text());
+    }
+  }
   if (!in.ended_well()) return std::nullopt;
   return counts;
 }

@@ -52,7 +52,7 @@ std::optional<HeaderReader> read_headers(const ByteSource& source, std::vector<u
 }
 
 PixelFormat counted_format(const Frame& frame, ColorMode color) {
-  const bool is_gray = color == ColorMode::gray || (color == ColorMode::native && frame.component_count == 1);
+  const bool is_gray = color == ColorMode::gray || (keeps_colors(color) && frame.component_count == 1);
   return PixelFormat::of(is_gray ? ColorModel::gray : ColorModel::rgb, SampleType::u8);
 }
 

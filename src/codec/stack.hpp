@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace histo {
+
+// Which channel each page of a microscope's file belongs to.
+struct Stack {
+  static constexpr uint32_t kNoChannel = UINT32_MAX;
+
+  struct Place {
+    uint32_t channel = kNoChannel;  // a page without one is not counted
+    uint32_t plane = 0;             // among the slices and times that the file holds
+  };
+
+  uint32_t channels = 1;  // each is as many bands as a page has samples
+  uint32_t planes = 0;
+  std::vector<Place> places;        // by page
+  std::vector<std::string> labels;  // by band; there may be more or fewer
+  uint32_t middle_page = 0;
+  // The description came from another file, whose changes this one's stamp does not show.
+  bool rests_on_other_file = false;
+};
+
+}  // namespace histo

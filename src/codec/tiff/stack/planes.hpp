@@ -1,0 +1,50 @@
+#pragma once
+
+// What ImageJ's and OME's descriptions have in common.
+
+#include <array>
+#include <compare>
+
+#include "codec/tiff/stack/stack.hpp"
+
+namespace histo {
+
+struct Plane {
+  uint64_t series = 0;
+  uint64_t c = 0;
+  uint64_t z = 0;
+  uint64_t t = 0;
+
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 flags the 0 in the code that the compiler writes.
+  friend auto operator<=>(const Plane&, const Plane&) = default;
+};
+
+// The planes of one series, and the order in which they follow one another.
+class PlaneOrder {
+ public:
+  // `axes` is C, Z and T in either case, the fastest first. Throws FileError.
+  PlaneOrder(std::string_view axes, const Plane& sizes);
+
+  uint64_t count() const { return sizes_.c * sizes_.z * sizes_.t; }
+  // count() if it lies outside.
+  uint64_t number_of(const Plane& plane) const;
+  Plane plane_at(uint64_t number) const;
+
+ private:
+  std::array<uint64_t Plane::*, 3> axes_{};
+  Plane sizes_;
+};
+
+struct DescribedPlanes {
+  uint64_t channels = 1;
+  bool are_samples_channels = false;  // and not the colours of one
+  std::vector<std::optional<Plane>> by_page;
+  std::vector<std::string> labels;
+  bool rests_on_other_file = false;
+};
+
+DescribedPlanes imagej_planes(const TiffFile& file, const TiffLayout& layout);
+DescribedPlanes ome_planes(const TiffFile& file, const TiffLayout& layout, const Sidecars& neighbours,
+                           const DecodeSettings& settings, const Warn& warn);
+
+}  // namespace histo
