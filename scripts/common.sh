@@ -11,9 +11,8 @@ BUILD_PACKAGES=(
   libtbb-dev libcli11-dev libfmt-dev nlohmann-json3-dev libsqlite3-dev libarchive-dev libxxhash-dev
   libjpeg-dev libpng-dev libtiff-dev libgif-dev libwebp-dev libopenjp2-7-dev libdeflate-dev zlib1g-dev
   libpugixml-dev libzstd-dev liblzma-dev libbz2-dev liblz4-dev libre2-dev libisal-dev libgdcm-dev
-  libopencv-imgcodecs-dev libopencv-imgproc-dev
 )
-TEST_PACKAGES=(libgtest-dev libgmock-dev libzopfli-dev python3-venv python3-dev locales)
+TEST_PACKAGES=(libgtest-dev libgmock-dev libzopfli-dev libopencv-core-dev python3-venv python3-dev locales)
 # The sanitizers and the fuzzers use clang, and no CUDA.
 CLANG_PACKAGES=(clang-14 libclang-rt-14-dev llvm-14)
 CLANG_OPTIONS=(-DCMAKE_C_COMPILER=clang-14 -DCMAKE_CXX_COMPILER=clang++-14 -DHISTO_CUDA=OFF)

@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Packs a finished build for GPU hosts that cannot install packages: histo, the GPU tests, the peers program
 # if it was built, and the libraries they need. The host supplies glibc (no older than this machine's) and
-# NVIDIA's libraries. The OpenCV module stays behind, since it needs 140 libraries more. A build for the local
-# GPUs alone is first brought up to every family.
+# NVIDIA's libraries. A build for the local GPUs alone is first brought up to every family.
 #
 # Usage: scripts/package.sh [--tree] [BUILD_FOLDER [OUTPUT_FOLDER]]
 #   Writes OUTPUT_FOLDER/histo/{bin,lib} (by default under dist/), and from it histo.tar.xz.

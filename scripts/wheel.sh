@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Builds a wheel in dist/ that carries its libraries, for hosts with this machine's glibc or a newer one.
-# It has machine code for every family of GPUs. OpenCV's 140 libraries stay behind, so a report has thumbnails
-# only where the host has the same OpenCV installed.
+# It has machine code for every family of GPUs.
 #
 # Usage: [PYTHON=python3.12] scripts/wheel.sh [-DCMAKE_OPTION=VALUE...]
 
@@ -21,4 +20,4 @@ tools=$PWD/$folder/tools/bin
 heading "Building a wheel for $tag"
 rm -f "$folder"/*.whl
 CMAKE_ARGS="$*" "$tools/pip" wheel --disable-pip-version-check --no-deps -C "build-dir=$folder" -w "$folder" .
-PATH=$tools:$PATH auditwheel repair --exclude 'libopencv_*' -w dist "$folder"/*.whl
+PATH=$tools:$PATH auditwheel repair -w dist "$folder"/*.whl

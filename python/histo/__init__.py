@@ -5,6 +5,8 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from histo import _native
+from histo._analysis import audit, compare, merge, report
+from histo._answers import Audit, Cause, Comparison, Report
 from histo._count import count
 from histo._result import FileNote, Group, Result
 from histo._scan import load, scan, scan_arrays, scan_bytes
@@ -12,7 +14,24 @@ from histo._scan import load, scan, scan_arrays, scan_bytes
 if TYPE_CHECKING:
     from histo import ray as ray
 
-__all__ = ["FileNote", "Group", "Result", "count", "load", "scan", "scan_arrays", "scan_bytes"]
+__all__ = [
+    "Audit",
+    "Cause",
+    "Comparison",
+    "FileNote",
+    "Group",
+    "Report",
+    "Result",
+    "audit",
+    "compare",
+    "count",
+    "load",
+    "merge",
+    "report",
+    "scan",
+    "scan_arrays",
+    "scan_bytes",
+]
 __version__ = _native.VERSION
 
 

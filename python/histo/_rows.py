@@ -21,7 +21,7 @@ _CHANNEL = np.dtype(list(_STATISTICS.items()))
 
 def _labels_in(chunk: _Rows) -> list[str | None]:
     """One for each channel of each image. Old pickles have none."""
-    known = [label or None for labels in chunk[4:] for label in labels]
+    known = [label or None for labels in chunk[4:5] for label in labels]
     return known + [None] * (len(chunk[3]) // _CHANNEL.itemsize - len(known))
 
 

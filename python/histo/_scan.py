@@ -20,6 +20,7 @@ from histo._options import (
 )
 from histo._progress import Report, reporting
 from histo._result import Result
+from histo._sources import Saved
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -36,7 +37,8 @@ def scan(
     """Counts images in files, folders, archives, arrays and Parquet, on this machine or at any fsspec URL.
 
     The options are the program's flags: `color="rgb"`, `ignore=[0, 255]`, `range=(0, 1)`, `output="run.db"`.
-    `storage_options` go to fsspec. `per_image` keeps the rows for `Result.to_arrow()`. `progress` is shown in
+    `storage_options` go to fsspec. `per_image` keeps the rows for `Result.to_arrow()`, `compare` and
+    `audit`. `progress` is shown in
     terminals and notebooks unless it is False; a function is called with the files done and found.
     """
     chosen = native_options(settings_of(options))
@@ -88,7 +90,9 @@ def scan_arrays(
 def load(store: Path, *, per_image: bool = True, **options: Unpack[SummaryOptions]) -> Result:
     """Reads what `output=` or the program's `-o` saved. `per_image=False` spares the memory of the rows."""
     chosen = native_options(settings_of(options, SummaryOptions.__annotations__))
-    counts, rows = _native.load(existing_paths([store])[0], chosen, wants_rows(per_image))
+    path = existing_paths([store])[0]
+    counts, rows = _native.load(path, chosen, wants_rows(per_image))
+    rows = (*rows[:5], Saved.at(path))
     for note in counts.notes():
         warnings.warn(note, RuntimeWarning, stacklevel=2)
     return with_warnings(Result(counts, [rows] if per_image else None))

@@ -2,6 +2,7 @@
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -16,6 +17,10 @@ namespace {
 using detail::Rows;
 using Array = nb::ndarray<nb::ro>;
 using ReleaseGil = nb::call_guard<nb::gil_scoped_release>;
+
+struct Records {
+  std::shared_ptr<detail::KeptRecords> kept;
+};
 
 constexpr auto kTimeBetweenChecks = std::chrono::milliseconds(50);
 
@@ -79,7 +84,8 @@ nb::tuple counts_and_rows(Counts (*read)(const Source&, const Options&, Rows*), 
       [&](const Options& watched) { return read(source, watched, wants_rows ? &rows : nullptr); }, feed);
   return nb::make_tuple(counts,
                         nb::make_tuple(texts_of(rows.paths), texts_of(rows.formats), bytes_of(rows.sizes),
-                                       bytes_of(rows.channels), texts_of(rows.labels)));
+                                       bytes_of(rows.channels), texts_of(rows.labels),
+                                       rows.records ? nb::cast(Records{rows.records}) : nb::none()));
 }
 
 Pixels::Type type_of(const Array& array) {
@@ -91,8 +97,8 @@ Pixels::Type type_of(const Array& array) {
 }
 
 // `layout` has a letter of NHWC for each axis.
-Pixels pixels_of(const Array& array, const std::string& layout) {
-  Pixels pixels{array.data(), type_of(array), {1, 1, 1, 1}};
+Pixels pixels_of(const Array& array, const std::string& layout, Pixels::Type type) {
+  Pixels pixels{array.data(), type, {1, 1, 1, 1}};
   auto& strides = pixels.strides.emplace();
   for (size_t axis = 0; axis < array.ndim(); ++axis) {
     const size_t place = std::string_view("NHWC").find(layout.at(axis));
@@ -102,14 +108,16 @@ Pixels pixels_of(const Array& array, const std::string& layout) {
   return pixels;
 }
 
+// With a `binned_type`, into the options' bins.
 nb::ndarray<nb::numpy, int64_t> count_on_host(const Array& array, const std::string& layout,
-                                              const Options& options) {
+                                              const Options& options, const std::string& binned_type) {
   using Counters = std::vector<uint64_t>;
-  const Pixels pixels = pixels_of(array, layout);
+  const Pixels pixels = pixels_of(array, layout, binned_type.empty() ? type_of(array) : Pixels::Type::u8);
   auto counters = std::make_unique<Counters>();
   {
     const nb::gil_scoped_release released;
-    *counters = count(pixels, options);
+    *counters =
+        binned_type.empty() ? count(pixels, options) : detail::count_in_bins(pixels, binned_type, options);
   }
   const nb::capsule owner(counters.get(), [](void* owned) noexcept { delete static_cast<Counters*>(owned); });
   Counters& kept = *counters.release();
@@ -118,14 +126,40 @@ nb::ndarray<nb::numpy, int64_t> count_on_host(const Array& array, const std::str
 
 void count_on_gpu(const Array& array, const std::string& layout, int gpu, uintptr_t stream,
                   const nb::ndarray<>& counts, const nb::ndarray<>& scratch) {
-  const Pixels pixels = pixels_of(array, layout);
+  const Pixels pixels = pixels_of(array, layout, type_of(array));
   const nb::gil_scoped_release released;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): Python libraries name a stream by its handle's value
   detail::count_on_gpu(pixels, gpu, reinterpret_cast<void*>(stream), static_cast<uint64_t*>(counts.data()),
                        scratch.data());
 }
 
+void define_analysis(nb::module_& module, const char* name, decltype(&detail::compare_sides) work) {
+  using Sides = std::vector<std::pair<std::vector<nb::bytes>, std::vector<Records>>>;
+  module.def(
+      name,
+      [work](const Sides& given, const Options& options, const detail::Settings& settings,
+             const nb::object& report) {
+        std::vector<detail::Side> sides;
+        for (const auto& [paths, all_records] : given) {
+          detail::Side& side = sides.emplace_back(detail::Side{strings_of(paths)});
+          for (const Records& records : all_records) side.records.push_back(records.kept);
+        }
+        const detail::Answer answer = interruptibly(
+            options, report, [&](const Options& watched) { return work(sides, watched, settings); });
+        return nb::make_tuple(answer.json, answer.text, answer.html, texts_of(answer.paths),
+                              texts_of(answer.notes));
+      },
+      nb::arg("sides"), nb::arg("options"), nb::arg("settings"), nb::arg("report").none());
+}
+
 void define_types(nb::module_& module) {
+  nb::class_<Records>(module, "Records")
+      .def("__getstate__",
+           [](const Records& records) { return bytes_of(detail::pack_records(*records.kept)); })
+      .def("__setstate__", [](Records& records, const nb::bytes& packed) {
+        new (&records) Records{detail::unpack_records(string_of(packed))};
+      });
+
   nb::class_<Options>(module, "Options")
       .def(nb::init<>())
       .def("set", [](Options& options, const std::string& name,
@@ -202,6 +236,13 @@ void define_functions(nb::module_& module) {
     for (const auto& [name, kind] : detail::option_kinds()) kinds[name.c_str()] = kind;
     return kinds;
   });
+  define_analysis(module, "compare", detail::compare_sides);
+  define_analysis(module, "audit", detail::audit_side);
+  define_analysis(module, "report", detail::report_sides);
+  define_analysis(module, "merge", detail::merge_side);
+  module.def("is_store", [](const nb::bytes& path) { return detail::is_store(string_of(path)); });
+  module.def("threshold_names", detail::threshold_names);
+  module.def("bin_edges", detail::bin_edges);
   module.def("count_on_host", count_on_host);
   module.def("count_on_gpu", count_on_gpu);
 }

@@ -199,6 +199,19 @@ size_t Audit::files_named_by(const RuleFindings& rule) const {
   return files;
 }
 
+size_t Audit::files_with(bool defects) const {
+  size_t failed = 0;
+  ImageSet images;
+  for (const RuleFindings& rule : rules) {
+    if (is_defect(rule.facts.rule) != defects) continue;
+    if (rule.facts.rule == Rule::failed) failed = survey->result.failed.size();
+    for (const Finding& finding : rule.images) images.push_back(finding.image);
+    for (const ImageSet& set : rule.sets) images.insert(images.end(), set.begin() + 1, set.end());
+  }
+  std::ranges::sort(images);
+  return failed + (std::unique(images.begin(), images.end()) - images.begin());
+}
+
 Audit audit(Store& store, const Survey& survey, const AuditOptions& options,
             const std::atomic<bool>* cancel) {
   Auditor auditor(survey, options);
@@ -206,6 +219,8 @@ Audit audit(Store& store, const Survey& survey, const AuditOptions& options,
   Audit found = auditor.finish();
   std::erase_if(found.rules,
                 [&](const RuleFindings& rule) { return options.left_out[index_of(rule.facts.rule)]; });
+  std::ranges::stable_sort(found.rules, {},
+                           [](const RuleFindings& rule) { return !is_defect(rule.facts.rule); });
   return found;
 }
 

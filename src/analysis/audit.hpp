@@ -68,10 +68,20 @@ constexpr std::array kRules{
 
 constexpr size_t index_of(Rule rule) { return static_cast<size_t>(rule); }
 
+// A defect is wrong in any dataset. What the other rules find is only unusual, and is called a note.
+constexpr bool is_defect(Rule rule) {
+  return rule == Rule::failed || rule == Rule::blank || rule == Rule::identical ||
+         rule == Rule::equal_histograms;
+}
+
 struct AuditOptions {
   std::bitset<kRules.size()> left_out;
+  bool has_choice_of_rules = false;
   std::array<std::optional<double>, kRules.size()> thresholds;  // where unset, the rule's own
   std::optional<ValueRange> scale;  // black and white for samples of more than 8 bits
+
+  // "only", "scale" or a rule's name, and a value as it is typed. Throws UsageError.
+  void set(std::string_view name, const std::string& text);
 };
 
 struct Finding {
@@ -89,10 +99,12 @@ struct RuleFindings {
 struct Audit {
   const Survey* survey = nullptr;
   std::map<PixelFormat, ValueRange> scales;
-  std::vector<RuleFindings> rules;
+  std::vector<RuleFindings> rules;  // defects first
 
   // The files that a rule names. The first of a set of duplicates is not one of them.
   size_t files_named_by(const RuleFindings& rule) const;
+  // Each once.
+  size_t files_with(bool defects) const;
 };
 
 // `survey` is that of `store`, which is read once more.

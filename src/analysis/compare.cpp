@@ -47,6 +47,8 @@ ChannelComparison compare_channel(const Group& a, const Group& b, uint32_t numbe
   ChannelComparison channel{format.channel_name(number)};
   const ChannelCounts& counts_a = a.channels[number];
   const ChannelCounts& counts_b = b.channels[number];
+  channel.labels = counts_a.labels;
+  channel.labels.add(counts_b.labels);
   const Statistics of_a = statistics_of(format, counts_a);
   const Statistics of_b = statistics_of(format, counts_b);
   channel.is_empty_on_one_side = (of_a.count == 0) != (of_b.count == 0);
@@ -189,6 +191,7 @@ Comparison compare(const Survey& a, const Survey& b, std::optional<ValueRange> r
   comparison.grouped = compare_parts(a.result.grouped, b.result.grouped, &NamedResult::name, range);
   comparison.by_class = compare_parts(a.result.by_class, b.result.by_class, &ClassResult::id, range);
   find_shared_images(comparison);
+  comparison.drift = drift_between(a, b);
   return comparison;
 }
 

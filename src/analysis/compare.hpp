@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/survey.hpp"
+#include "analysis/drift.hpp"
 
 namespace histo {
 
@@ -28,6 +28,9 @@ struct ChannelComparison {
   std::optional<Difference> image_means;
   bool is_empty_on_one_side = false;
   bool is_rough = false;  // the pooled distances, because the sketch cannot resolve the range
+  ChannelLabels labels;   // of both sides
+
+  std::string title() const { return labels.names().empty() ? name : name + " " + labels.text(); }
 };
 
 struct GroupComparison {
@@ -59,6 +62,7 @@ struct Comparison {
   std::vector<PartComparison> folders;        // by their own names, without the sides'
   std::vector<PartComparison> grouped;
   std::vector<PartComparison> by_class;
+  Drift drift;
 
   // The largest pooled Wasserstein distance; unset if no format is on both sides.
   std::optional<double> largest_distance() const;

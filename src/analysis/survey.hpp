@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/figures.hpp"
 #include "core/result.hpp"
 #include "store/store.hpp"
 
@@ -18,17 +19,9 @@ struct ImageFacts {
   PixelFormat format;
   uint32_t width = 0;
   uint32_t height = 0;
+  uint32_t pages = 0;
   ContentHash content{};
   uint64_t histograms = 0;  // a hash of the format and the counts
-};
-
-// For the images of one format, leaving out channels without samples.
-struct PerImageValues {
-  std::vector<std::vector<double>> means;  // a list a channel
-  // Over an image's colour channels:
-  std::vector<double> lowest;
-  std::vector<double> highest;
-  std::vector<double> brightness;  // the mean of their means
 };
 
 // One pass over a store: what comparison, audit and report start from.
@@ -42,8 +35,6 @@ struct Survey {
 
 Survey survey_of(Store& store, const SummaryOptions& options, const std::atomic<bool>* cancel);
 
-// The first channels of a pixel: all but alpha.
-uint32_t color_channels(PixelFormat format);
 const Group* group_of(const Result& result, PixelFormat format);
 
 }  // namespace histo

@@ -168,6 +168,19 @@ InputSpec unpack_inputs(const std::string& packed) {
   return inputs;
 }
 
+std::string pack_origin(Origin origin) {
+  Codec codec;
+  codec(origin.name, origin.directory, origin.options);
+  return codec.packed();
+}
+
+Origin unpack_origin(const std::string& packed) {
+  Origin origin;
+  Codec codec(packed);
+  codec(origin.name, origin.directory, origin.options);
+  return origin;
+}
+
 std::string pack(const Counts& counts) {
   CountsState state = CountsState::of(counts);
   Codec codec;

@@ -24,6 +24,10 @@ HISTO_API std::string array_axes(const std::vector<uint64_t>& shape, const std::
 // The commands lie in libhisto, beside the layers that they use, and this is a program's way in.
 HISTO_API int run_program(int argc, char** argv, const std::shared_ptr<foreign::Helper>& helper);
 
+class KeptRecords;
+HISTO_API std::string pack_records(const KeptRecords& records);
+HISTO_API std::shared_ptr<KeptRecords> unpack_records(const std::string& packed);
+
 // The statistics of each counted image, in input order.
 struct Rows {
   struct Size {
@@ -44,8 +48,9 @@ struct Rows {
   std::vector<std::string> paths;
   std::vector<std::string> formats;
   std::vector<Size> sizes;
-  std::vector<Channel> channels;    // of one image after another
-  std::vector<std::string> labels;  // of those, up to the last that has one
+  std::vector<Channel> channels;         // of one image after another
+  std::vector<std::string> labels;       // of those, up to the last that has one
+  std::shared_ptr<KeptRecords> records;  // of a scan; a store has its own
 };
 
 // Consecutive files of a dataset, or one container, in a form that another process can count.
@@ -64,6 +69,35 @@ HISTO_API Counts scan_part(const std::string& packed, const Options& options, Ro
 HISTO_API Counts scan_feed(const std::shared_ptr<foreign::Items>& feed, const Options& options, Rows* rows);
 HISTO_API Counts load_store(const std::string& store, const Options& options, Rows* rows);
 
+// One dataset: stores, whatever can be counted, and earlier scans.
+struct Side {
+  std::vector<std::string> paths;
+  std::vector<std::shared_ptr<KeptRecords>> records;
+};
+
+// Options of the audit or the comparison, by their flags' names and as they are typed.
+using Settings = std::vector<std::pair<std::string, std::string>>;
+
+struct Answer {
+  std::string json;
+  std::string text;
+  std::string html;
+  std::vector<std::string> paths;  // as `audit --paths` gives them, if that is among the settings
+  std::vector<std::string> notes;  // what the program would say beside it
+};
+
+HISTO_API Answer compare_sides(const std::vector<Side>& sides, const Options& options,
+                               const Settings& settings);
+HISTO_API Answer audit_side(const std::vector<Side>& sides, const Options& options, const Settings& settings);
+// Of one side or two. The option "output" names the page.
+HISTO_API Answer report_sides(const std::vector<Side>& sides, const Options& options,
+                              const Settings& settings);
+// Into the store that the option "output" names. Its paths are stores.
+HISTO_API Answer merge_side(const std::vector<Side>& sides, const Options& options, const Settings& settings);
+HISTO_API bool is_store(const std::string& path);
+// The rules that have a threshold.
+HISTO_API std::vector<std::string> threshold_names();
+
 HISTO_API std::string table_of(const Counts& counts);
 HISTO_API std::string chart_of(const Counts& counts);
 // What the program would say of the store that the counts came from.
@@ -72,6 +106,12 @@ HISTO_API Counts with_seconds(const Counts& counts, double seconds);
 
 HISTO_API std::string pack(const Counts& counts);
 HISTO_API Counts unpack(const std::string& packed);
+
+// The edges of the bins that the options ask for, for samples of a type that is named as in "bands1-f32".
+HISTO_API std::vector<double> bin_edges(const std::string& type, const Options& options);
+// As count(), in those bins. `type` stands in for that of the pixels, whose strides must be set.
+HISTO_API std::vector<uint64_t> count_in_bins(const Pixels& pixels, const std::string& type,
+                                              const Options& options);
 
 // For each channel of each image.
 constexpr size_t kScratchBytesPerTable = 40;

@@ -1,6 +1,8 @@
 #include <algorithm>
 
+#include "api/jobs/dataset.hpp"
 #include "api/jobs/saved.hpp"
+#include "api/kept_records.hpp"
 #include "api/packing.hpp"
 #include "api/state.hpp"
 #include "codec/formats.hpp"
@@ -75,6 +77,12 @@ Counts run(InputSpec given, const Options& options, Rows* rows) {
   inputs.feed = std::move(given.feed);
   RowSink sink(rows);
   job.scan.sinks = sink.if_wanted();
+  if (rows != nullptr) {
+    const CountOptions counting = with_standard_errors([&] { return checked(job.scan.counting); });
+    rows->records = std::make_shared<KeptRecords>(
+        inputs.paths.empty() ? "a result" : name_of_paths(inputs.paths), counting);
+    job.scan.sinks.push_back(rows->records.get());
+  }
   return CountsState{with_standard_errors([&] { return count(std::move(job)).result; })}.publish();
 }
 

@@ -63,7 +63,13 @@ void CommandLine::option(const std::string& names, const std::string& value_name
   app_->add_option(names, std::move(take_each), help)->type_name(value_name)->take_all()->group(section_);
 }
 
-std::vector<std::string> CommandLine::parse(Arguments arguments) {
+std::vector<std::string> CommandLine::parse(Arguments arguments) { return parse(arguments, false).front(); }
+
+std::vector<std::vector<std::string>> CommandLine::parse_sides(Arguments arguments) {
+  return parse(arguments, true);
+}
+
+std::vector<std::vector<std::string>> CommandLine::parse(Arguments arguments, bool takes_sides) {
   const auto end_of_options = std::ranges::find(arguments, "--");
   try {
     app_->parse(std::vector<std::string>(std::make_reverse_iterator(end_of_options), arguments.rend()));
@@ -73,12 +79,21 @@ std::vector<std::string> CommandLine::parse(Arguments arguments) {
   } catch (const CLI::Error& error) {
     throw UsageError(error.what());
   }
-  std::vector<std::string> rest = app_->remaining();
-  for (const std::string& word : rest) {
-    if (word.starts_with('-') && word != "-") throw UsageError("unknown option " + word);
+  std::vector<std::vector<std::string>> sides(1);
+  for (const std::string& word : app_->remaining()) {
+    if (takes_sides && (word == "--vs" || word.starts_with("--vs="))) {
+      if (sides.size() == 2) throw UsageError("--vs stands once, between the two sides");
+      sides.emplace_back();
+      if (word != "--vs") sides.back().push_back(word.substr(word.find('=') + 1));
+    } else if (word.starts_with('-') && word != "-") {
+      throw UsageError("unknown option " + word);
+    } else {
+      sides.back().push_back(word);
+    }
   }
-  if (end_of_options != arguments.end()) rest.insert(rest.end(), end_of_options + 1, arguments.end());
-  return rest;
+  if (end_of_options != arguments.end())
+    sides.back().insert(sides.back().end(), end_of_options + 1, arguments.end());
+  return sides;
 }
 
 }  // namespace histo::cli

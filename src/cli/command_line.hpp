@@ -34,8 +34,12 @@ class CommandLine {
 
   // Returns the arguments that are not options. Throws UsageError or HelpShown.
   std::vector<std::string> parse(Arguments arguments);
+  // The same, as those before and those after --vs, or as one list if that word is not there.
+  std::vector<std::vector<std::string>> parse_sides(Arguments arguments);
 
  private:
+  std::vector<std::vector<std::string>> parse(Arguments arguments, bool takes_sides);
+
   std::unique_ptr<CLI::App> app_;
   std::string section_ = "Options";
 };

@@ -30,7 +30,7 @@ int merge_command(Arguments arguments) {
   add_view_options(line, views, views.wanted, as_json);
   const std::vector<std::string> paths = line.parse(arguments);
   if (output.empty()) throw UsageError("name the store to write with -o");
-  return present(merge(paths, output, views, &stop_requested()), as_json);
+  return present(merge({paths}, output, views, &stop_requested()), as_json);
 }
 
 }  // namespace histo::cli

@@ -108,6 +108,12 @@ std::pair<std::string, std::string> parse_pair(const std::string& text, char sep
   return {text.substr(0, at), text.substr(at + 1)};
 }
 
+ValueRange parse_rising_range(const std::string& text, const std::string& otherwise) {
+  const ValueRange range = parse_range(text);
+  if (!std::isnormal(range.high - range.low) || range.low > range.high) throw UsageError(otherwise);
+  return range;
+}
+
 ValueRange parse_range(const std::string& text) {
   const auto [low, high] = parse_pair(text, ':', "LO:HI");
   // Read as doubles, so that the edges equal NumPy's: rounding twice could differ in the last bit.

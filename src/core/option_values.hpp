@@ -32,6 +32,7 @@ uint64_t parse_whole(const std::string& text, uint64_t least, uint64_t most);
 // "65536", "64K", "1.5GiB": every unit is a power of 1024.
 uint64_t parse_size(const std::string& text);
 ValueRange parse_range(const std::string& text);
+ValueRange parse_rising_range(const std::string& text, const std::string& otherwise);
 // The two sides of `separator`. `form` shows how to write them.
 std::pair<std::string, std::string> parse_pair(const std::string& text, char separator,
                                                std::string_view form);

@@ -62,7 +62,12 @@ bool is_older(Parts parts, const Row& a, const Row& b) {
   if (age_rank(a) != age_rank(b) || a.stamp.companions == b.stamp.companions)
     return age_rank(a) < age_rank(b);
   // Only a sidecar has changed, and a digest does not say which came first.
-  return fs::last_write_time(parts[a.part]->name()) < fs::last_write_time(parts[b.part]->name());
+  const auto written = [parts](const Row& row) {
+    std::error_code error;
+    const fs::file_time_type time = fs::last_write_time(parts[row.part]->name(), error);
+    return error ? fs::file_time_type::max() : time;  // a temporary store, just made
+  };
+  return written(a) < written(b);
 }
 
 // What a copy keeps.

@@ -1,1 +1,1 @@
-histo_test(histo_analysis_tests SOURCES distance_test.cpp LIBRARIES histo_analysis)
+histo_test(histo_analysis_tests SOURCES distance_test.cpp rank_test_test.cpp LIBRARIES histo_analysis)

@@ -16,6 +16,9 @@ CountOptions all_set() {
                              {"ignore", "0.1"},
                              {"keep-nodata", "true"},
                              {"mask-alpha", "true"},
+                             {"resize", "8"},
+                             {"crop", "4x5"},
+                             {"filter", "bicubic"},
                              {"bins", "1e3"},
                              {"range", "-1e-7:1000000"}});
 }
@@ -23,13 +26,18 @@ CountOptions all_set() {
 TEST(Options, AreWrittenAsTheyWouldBeTyped) {
   EXPECT_EQ(typed_flags({}), "--color=native");
   EXPECT_EQ(typed_flags(all_set()),
-            "--color=gray --ignore=255 --ignore=0.1 --keep-nodata --mask-alpha --bins=1000 "
+            "--color=gray --ignore=255 --ignore=0.1 --keep-nodata --mask-alpha --resize=8 --crop=4x5 "
+            "--filter=bicubic --bins=1000 "
             "--range=-1e-07:1000000");
 }
 
 TEST(Options, ThatChangeCountsAreAllWritten) {
-  const OptionTexts texts = option_texts(all_set());
+  CountOptions options = all_set();
+  options.has_mask = options.by_class = true;
+  const OptionTexts texts = option_texts(options);
   for (const Option& option : option_table()) {
+    // The first only finds the masks, and the second counts otherwise only as --by class.
+    if (option.name == "mask-name" || option.name == "by") continue;
     const bool is_written = std::ranges::count(texts, option.name, &OptionTexts::value_type::first) > 0;
     EXPECT_EQ(is_written, option.topic == OptionTopic::samples || option.topic == OptionTopic::bins)
         << option.name;

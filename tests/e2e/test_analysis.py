@@ -214,7 +214,7 @@ def test_a_report_stands_alone_and_names_stay_text(histo, save, rng, tmp_path):
     seen = json.loads(re.search("<body>(.*)</body>", dom)[1])
     assert seen["loaded"] == [True] * len(seen["captions"])
     assert f"{name}.png " in map(unquote, seen["captions"])
-    assert seen["charts"] == 9
+    assert seen["charts"] == 10
 
 
 def test_thumbnails_come_from_archives_and_never_from_changed_files(histo, save, tmp_path):

@@ -233,7 +233,7 @@ def test_webp(histo, rng, lossless, channels):
     assert_counts(histo, data, f"{MODELS[channels]}8", read_back(data))
 
 
-def test_webp_needs_no_opencv_module(histo, photo):
+def test_webp_needs_no_module(histo, photo):
     (histo.folder / "bin").mkdir()
     shutil.copy(histo.program.with_name("libhisto.so.0"), histo.folder / "bin")
     histo.program = shutil.copy(histo.program, histo.folder / "bin")

@@ -51,7 +51,7 @@ class KeepingSink : public PixelSink {
 std::optional<std::vector<uint8_t>> pixels_of(const Format& format, const ByteSource& source,
                                               KeepingSink sink) {
   // The size picks the options, so that an input is a plain file, which the program can be tried on.
-  const CountOptions options{.color = static_cast<ColorMode>(source.size() % 4),
+  const CountOptions options{.color = static_cast<ColorMode>(source.size() % 6),
                              .mask_alpha = source.size() % 5 == 0};
   const Codecs codecs(options, {.image_memory = 16 << 20, .pixels = 1 << 16, .bands = 16}, nullptr);
   try {

@@ -26,6 +26,7 @@ from image_files import (  # noqa: E402
     tiff,
     with_tags,
 )
+from volume_files import sound_volumes  # noqa: E402
 
 RNG = np.random.default_rng(1)
 GRAY, RGB, RGBA = noise(RNG, (5, 9)), noise(RNG, (5, 9, 3)), noise(RNG, (5, 9, 4))
@@ -82,6 +83,9 @@ def tiff_seeds():
     yield tiff(RGB, compression="jpeg2000", tile=(16, 16))
     yield tiff(stack, imagej=True, truncate=True)
     yield tiff(stack, ome=True, photometric="miniswhite")
+    for extra in range(6):  # a file's length picks its colour mode
+        yield tiff(stack, imagej=True, metadata={"axes": "CYX", "Labels": list("abc")}) + bytes(extra)
+        yield tiff(stack, ome=True, photometric="minisblack", metadata={"axes": "CYX"}) + bytes(extra)
     yield tiff(GRAY, colormap=noise(RNG, (3, 256), "u2"), imagej=True)
     yield with_tags(tiff(stack[0], rowsperstrip=3), BitsPerSample=12)
     yield from (tiff(noise(RNG, (3, 4), dtype)) for dtype in ("i1", "i2", "u4", "i8", "f2", "f8"))
@@ -146,6 +150,14 @@ def archive_seeds():
         yield file.getvalue()
     np.savez(file := io.BytesIO(), **arrays)
     yield file.getvalue()
+
+
+def nifti_seeds():
+    return (data for name, data in sound_volumes(RNG).items() if ".nii" in name)
+
+
+def dicom_seeds():
+    return (data for name, data in sound_volumes(RNG).items() if ".dcm" in name)
 
 
 def short_inputs():

@@ -102,3 +102,20 @@ def test_channels_that_look_like_columns_give_a_warning(shape):
 )
 def test_a_likely_or_named_layout_gives_no_warning(shape, layout, channels):
     assert histo.count(np.zeros(shape, np.uint8), layout).shape == (channels, 256)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i4", "i8", "u1", "i2"])
+def test_bins_equal_numpy(dtype):
+    array = np.random.default_rng(1).normal(4, 3, (2, 300, 250, 3)).round(1).astype(dtype)
+    if dtype[0] == "f":
+        array[0, 0, :3, 0] = np.nan, np.inf, -np.inf
+    edges = np.linspace(0.7, 7.7, 11).astype(dtype if dtype[0] == "f" else "f8")
+    for view, layout in (array, None), (array.transpose(0, 3, 1, 2)[..., ::-1, :], "NCHW"):
+        wanted = [[np.histogram(plane, edges)[0] for plane in image.T] for image in array]
+        assert np.array_equal(histo.count(view, layout, bins=10, range=(0.7, 7.7)), wanted)
+    assert histo.count(array[0, :0], range=(0, 1)).shape == (3, 256)
+
+
+def test_floats_need_a_range():
+    with pytest.raises(ValueError, match="need a range"):
+        histo.count(np.zeros((2, 2), "f4"), bins=10)

@@ -195,3 +195,13 @@ def test_refuses_a_stream_of_another_gpu(torch):
     )
     with pytest.raises(ValueError, match="lies on GPU 0"):
         count()
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i4", "u1"])
+def test_bins_equal_those_of_the_host(to_gpu, dtype):
+    array = np.random.default_rng(1).normal(4, 3, (2, 1500, 2000, 3)).round(1).astype(dtype)
+    if dtype[0] == "f":
+        array[0, 0, :3, 0] = np.nan, np.inf, -np.inf
+    for view, layout in (array, None), (array[0, :9, :9, 0], "WH"), (array[:0], None), (array[0, :5], "CHW"):
+        counts = histo.count(to_gpu(np.ascontiguousarray(view)), layout, bins=10, range=(0.7, 7.7))
+        assert counts.tolist() == histo.count(view, layout, bins=10, range=(0.7, 7.7)).tolist()

@@ -1,1 +1,1 @@
-histo_library(histo_job PUBLIC histo_pipeline histo_render PRIVATE histo_thumbnails)
+histo_library(histo_job PUBLIC histo_pipeline histo_render)

@@ -10,7 +10,10 @@
 #include "api/jobs/saved.hpp"
 #include "core/option_text.hpp"
 #include "dataset/paths/named.hpp"
+#include "dataset/paths/overlap.hpp"
+#include "io/text.hpp"
 #include "render/result_table.hpp"
+#include "store/merge.hpp"
 
 namespace histo {
 namespace {
@@ -23,49 +26,124 @@ bool count_alike(const CountOptions& a, const CountOptions& b) {
   });
 }
 
+// One side, sorted into what is counted already and what is not.
+struct Side {
+  std::vector<std::shared_ptr<Store>> stores;
+  std::vector<std::string> uncounted;
+  std::vector<std::string> notes;
+  std::string name;
+};
+
+Side open_stores(const Sources& sources) {
+  Side side{sources.stores};
+  std::vector<std::string> names;
+  for (const auto& store : sources.stores) names.push_back(store->name());
+  for (const std::string& path : sources.paths) {
+    require_existing(expanded_paths({path}));
+    names.push_back(path);
+    if (StoreLock::is_database(path)) {
+      side.stores.push_back(open_saved(path, side.notes));
+    } else {
+      side.uncounted.push_back(path);
+    }
+  }
+  if (names.empty()) throw UsageError("name a store, a folder or an archive");
+  if (side.stores.size() == 1) note_if_shard(*side.stores[0], side.notes);
+  if (side.stores.size() > 1) note_missing_shards(side.stores, side.notes);
+  side.name = name_of_paths(names);
+  return side;
+}
+
+CountOptions agreed_options(CountOptions given, std::span<const Side> sides) {
+  // These two may be given for a folder beside a store, without the store's other options.
+  const bool names_masks = std::exchange(given.has_mask, false);
+  const bool wants_classes = std::exchange(given.by_class, false);
+  bool options_are_set = !count_alike(checked(given), {});
+  given.has_mask = names_masks;
+  given.by_class = wants_classes;
+  given = options_are_set ? checked(given) : given;
+  for (const Side& side : sides) {
+    for (const auto& store : side.stores) {
+      const CountOptions& options = store->settings().options;
+      // The stores of one side are added up, so their bins must agree too.
+      const bool differs =
+          store == side.stores.front() ? options_are_set && !count_alike(options, given) : options != given;
+      if (differs || (names_masks && !options.has_mask) || (wants_classes && !options.by_class)) {
+        throw Error(fmt::format("{} was made with other counting options ({}, not {})", store->name(),
+                                typed_flags(options), typed_flags(given)));
+      }
+      given = options;
+      options_are_set = true;
+    }
+  }
+  return checked(given);
+}
+
+Dataset gather(Side side, ScanRequest request, const SummaryOptions& summary) {
+  if (!side.stores.empty()) request.counting = side.stores.front()->settings().options;
+  const auto draft = [&request] {
+    return Store::create_draft("", "the temporary store in $TMPDIR", request.counting);
+  };
+  std::string why_no_gpu;
+  if (!side.uncounted.empty()) {
+    request.inputs.paths = side.uncounted;
+    why_no_gpu = scan_into(*side.stores.emplace_back(draft()), request).run.why_no_gpu;
+    if (auto overlap = overlap_among(expanded_paths(side.uncounted), request.inputs.choice.nested))
+      side.notes.push_back(std::move(*overlap));
+  }
+  Dataset dataset{side.stores.front()};
+  if (side.stores.size() > 1) {
+    dataset.store = draft();
+    note_repeats(merge_stores(side.stores, *dataset.store, request.cancel), side.notes);
+  }
+  dataset.survey = survey_of(*dataset.store, summary, request.cancel);
+  dataset.survey.name = side.name;
+  dataset.survey.result.run.why_no_gpu = why_no_gpu;
+  dataset.notes = std::move(side.notes);
+  return dataset;
+}
+
+std::string formats_text(const Survey& survey) {
+  std::vector<std::string> names;
+  for (const Group& group : survey.result.groups) names.push_back(group.format.name());
+  return fmt::format("{} has {}", survey.name, fmt::join(names, ", "));
+}
+
 }  // namespace
 
-std::vector<Dataset> open_datasets(std::span<const std::string> paths, ScanRequest request,
+std::vector<Dataset> open_datasets(std::span<const Sources> sides, ScanRequest request,
                                    const SummaryOptions& summary) {
   const Breakdowns refuses_a_bad_pattern({}, summary);
-  if (std::ranges::count_if(paths, is_stdin) > 1) throw UsageError("stdin can be read only once");
-  // These two may be given for a folder beside a store, without the store's other options.
-  const bool names_masks = std::exchange(request.counting.has_mask, false);
-  const bool wants_classes = std::exchange(request.counting.by_class, false);
-  bool options_are_set = !count_alike(checked(request.counting), {});
-  request.counting.has_mask = names_masks;
-  request.counting.by_class = wants_classes;
-  request.counting = options_are_set ? checked(request.counting) : request.counting;
-  std::vector<Dataset> datasets(paths.size());
-  for (size_t i = 0; i < paths.size(); ++i) {
-    require_existing(expanded_paths({paths[i]}));
-    if (!StoreLock::is_database(paths[i])) continue;
-    datasets[i].store = open_saved(paths[i], datasets[i].notes);
-    note_if_shard(*datasets[i].store, datasets[i].notes);
-    request.inputs.own_files.push_back(paths[i]);
-    const CountOptions& options = datasets[i].store->settings().options;
-    if ((options_are_set && !count_alike(options, request.counting)) || (names_masks && !options.has_mask) ||
-        (wants_classes && !options.by_class)) {
-      throw Error(fmt::format("{} was made with other counting options ({}, not {})", paths[i],
-                              typed_flags(options), typed_flags(request.counting)));
-    }
-    request.counting = options;
-    options_are_set = true;
+  ptrdiff_t pipes = 0;
+  for (const Sources& sources : sides) pipes += std::ranges::count_if(sources.paths, is_stdin);
+  if (pipes > 1) throw UsageError("stdin can be read only once");
+  std::vector<Side> opened;
+  for (const Sources& sources : sides) {
+    for (const auto& store : opened.emplace_back(open_stores(sources)).stores)
+      request.inputs.own_files.push_back(store->name());
   }
-  request.counting = checked(request.counting);
-  for (size_t i = 0; i < paths.size(); ++i) {
-    Dataset& dataset = datasets[i];
-    std::string why_no_gpu;
-    if (!dataset.store) {
-      dataset.store = Store::create_draft("", "the temporary store in $TMPDIR", request.counting);
-      request.inputs.paths = {paths[i]};
-      why_no_gpu = scan_into(*dataset.store, request).run.why_no_gpu;
-    }
-    dataset.survey = survey_of(*dataset.store, summary, request.cancel);
-    dataset.survey.name = shown_path(paths[i]);
-    dataset.survey.result.run.why_no_gpu = why_no_gpu;
-  }
+  request.counting = agreed_options(request.counting, opened);
+  std::vector<Dataset> datasets;
+  datasets.reserve(opened.size());
+  for (Side& side : opened) datasets.push_back(gather(std::move(side), request, summary));
   return datasets;
+}
+
+Comparison compare_datasets(const Dataset& a, const Dataset& b, std::optional<ValueRange> range) {
+  require_images(a);
+  require_images(b);
+  Comparison comparison = compare(a.survey, b.survey, range);
+  if (comparison.largest_distance()) return comparison;
+  throw Error(fmt::format("no format in common: {}, and {}; --color=rgb joins formats of one depth",
+                          formats_text(a.survey), formats_text(b.survey)));
+}
+
+std::string name_of_paths(std::vector<std::string> paths) {
+  constexpr size_t kMostNames = 3;
+  const size_t more = paths.size() - std::min(paths.size(), kMostNames);
+  paths.resize(paths.size() - more);
+  std::ranges::transform(paths, paths.begin(), shown_path);
+  return fmt::format("{}{}", fmt::join(paths, ", "), more > 0 ? " and " + with_commas(more) + " more" : "");
 }
 
 void require_images(const Dataset& dataset) {

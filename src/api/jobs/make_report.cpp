@@ -6,28 +6,31 @@
 
 namespace histo {
 
-std::vector<Dataset> make_report(std::span<const std::string> paths, const std::string& output,
-                                 ScanRequest request, const SummaryOptions& summary,
-                                 const AuditOptions& options) {
-  if (paths.empty() || paths.size() > 2) throw UsageError("name one or two stores, folders or archives");
-  if (!has_extension(output, ".html") && !has_extension(output, ".htm")) {
-    throw UsageError("the report's name must end in .html: " + output);
+Report make_report(std::span<const Sources> sides, const std::optional<std::string>& output,
+                   ScanRequest request, const SummaryOptions& summary, const AuditOptions& options) {
+  if (output && !has_extension(*output, ".html") && !has_extension(*output, ".htm")) {
+    throw UsageError("the report's name must end in .html: " + *output);
   }
-  refuse_store_as_output(output);
+  if (output) refuse_store_as_output(*output);
   Outputs outputs;
-  OutputFile& file = outputs.add(output);
+  OutputFile* file = output ? &outputs.add(*output) : nullptr;
   request.inputs.own_files = outputs.paths();
-  std::vector<Dataset> datasets = open_datasets(paths, request, summary);
+  Report report{open_datasets(sides, request, summary)};
   std::vector<Audit> audits;
-  Thumbnails thumbnails;
-  for (const Dataset& dataset : datasets) {
+  for (const Dataset& dataset : report.datasets) {
     require_images(dataset);
     audits.push_back(audit(*dataset.store, dataset.survey, options, request.cancel));
-    thumbnails.merge(thumbnails_for(audits.back(), request));
   }
-  file.write(report_html(audits, thumbnails));
+  std::optional<Comparison> comparison;
+  if (audits.size() == 2) comparison = compare(*audits[0].survey, *audits[1].survey);
+  Thumbnails thumbnails;
+  for (const Audit& side : audits)
+    thumbnails.merge(thumbnails_for(pictured_images(side, comparison), side, request));
+  report.page = report_html(audits, comparison, thumbnails);
+  report.verdict = verdict_text(audits, comparison);
+  if (file != nullptr) file->write(report.page);
   outputs.commit();
-  return datasets;
+  return report;
 }
 
 }  // namespace histo

@@ -4,12 +4,9 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
-#include <set>
 
 #include "api/jobs/saved.hpp"
 #include "core/option_text.hpp"
-#include "io/text.hpp"
 #include "store/merge.hpp"
 #include "store/replay.hpp"
 
@@ -20,9 +17,9 @@ namespace fs = std::filesystem;
 using Stores = std::vector<std::shared_ptr<Store>>;
 
 // The store that a merge replaces. It stays locked until its name leads to the new one.
-class Target {
+class Replaced {
  public:
-  explicit Target(std::string path) : path_(std::move(path)) {
+  explicit Replaced(std::string path) : path_(std::move(path)) {
     // A new name is taken only at the end, or a killed merge would leave an empty file under it.
     if (std::error_code ignored; !fs::exists(path_, ignored)) return;
     lock_ = std::make_shared<StoreLock>(path_, StoreLock::Use::write);
@@ -61,38 +58,28 @@ class Target {
   std::shared_ptr<Store> store_;
 };
 
-Stores open_parts(std::span<const std::string> paths, const Target& target, std::vector<std::string>& notes) {
-  Stores parts;
-  for (const std::string& path : paths) {
-    const Store& part = *parts.emplace_back(target.open_part(path));
+Stores open_parts(const Sources& sources, const Replaced& target, std::vector<std::string>& notes) {
+  Stores parts = sources.stores;
+  for (const std::string& path : sources.paths) parts.push_back(target.open_part(path));
+  for (const auto& opened : parts) {
+    const Store& part = *opened;
     note_if_unfinished(part, notes);
     if (const CountOptions& first = parts.front()->settings().options; part.settings().options != first) {
-      throw Error(fmt::format("{} ({}) and {} ({}) were made with other counting options", paths.front(),
-                              typed_flags(first), path, typed_flags(part.settings().options)));
+      throw Error(fmt::format("{} ({}) and {} ({}) were made with other counting options",
+                              parts.front()->name(), typed_flags(first), part.name(),
+                              typed_flags(part.settings().options)));
     }
   }
   return parts;
 }
 
-void note_missing_shards(const Stores& parts, std::vector<std::string>& notes) {
-  std::map<uint32_t, std::set<uint32_t>> given;
-  for (const auto& part : parts) given[part->settings().shard_count].insert(part->settings().shard_index);
-  for (const auto& [count, indices] : given) {
-    if (indices.size() >= count) continue;
-    uint32_t missing = 0;
-    while (indices.contains(missing)) ++missing;
-    notes.push_back(fmt::format("only {} of {} shards were given; the first one missing is {}/{}",
-                                indices.size(), count, missing, count));
-  }
-}
-
 }  // namespace
 
-Summary merge(std::span<const std::string> parts, const std::string& output, const Views& views,
+Summary merge(const Sources& parts, const std::string& output, const Views& views,
               const std::atomic<bool>* cancel) {
-  if (parts.empty()) throw UsageError("name the stores to merge");
+  if (parts.paths.empty() && parts.stores.empty()) throw UsageError("name the stores to merge");
   std::vector<std::string> notes;
-  Target target(output);
+  Replaced target(output);
   Stores stores = open_parts(parts, target, notes);
   target.require_replaceable_by(stores);
   note_missing_shards(stores, notes);
@@ -100,10 +87,7 @@ Summary merge(std::span<const std::string> parts, const std::string& output, con
   const CountOptions options = stores.front()->settings().options;
   OpenViews open(views, options);
   auto merged = Store::create_draft(open.outputs().add(output).draft_path(), output, options);
-  if (const uint64_t repeats = merge_stores(stores, *merged, cancel); repeats > 0) {
-    notes.push_back(
-        fmt::format("left out {} of files that are in more than one store", count_of(repeats, "repeat")));
-  }
+  note_repeats(merge_stores(stores, *merged, cancel), notes);
   stores.clear();
   Result result = replay(*merged, open.sinks(), cancel);
   merged.reset();

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <vector>
-
-#include "pipeline/scan.hpp"
+#include "codec/codecs.hpp"
 
 namespace histo {
 
-// For an image that OpenCV does not read: a PGM or PPM file of its first page, or nothing. `scale` gives
-// black and white. Of bands, it shows the first.
-std::vector<uint8_t> preview_of(Bytes file, ValueRange scale, const ScanRequest& request);
+// A thumbnail of an image's middle page: a PNG in its classes' colours for labels, and else a JPEG. `scale`
+// gives black and white. Of bands, it shows the first. Throws FileError.
+std::string preview_of(Decoder& image, ValueRange scale);
 
 }  // namespace histo

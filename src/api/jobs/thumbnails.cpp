@@ -1,9 +1,12 @@
 #include "api/jobs/thumbnails.hpp"
 
+#include <tbb/parallel_for_each.h>
+
 #include <filesystem>
+#include <mutex>
+#include <set>
 
 #include "api/jobs/preview.hpp"
-#include "api/thumbnails/loader.hpp"
 #include "codec/formats.hpp"
 #include "core/error.hpp"
 #include "dataset/names.hpp"
@@ -15,25 +18,34 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr uint32_t kSide = 128;
-constexpr size_t kMostThumbnailBytes = size_t{12} << 10;
-// OpenCV holds the whole file and the whole image in memory.
+// An image is decoded at full size, and its file is read to see whether it has changed. These bound the time.
 constexpr uint64_t kMostImageBytes = uint64_t{160} << 20;
+constexpr uint64_t kMostFileBytes = uint64_t{2} << 30;
+
+// Labels and channels as they were counted, and all else in colour.
+CountOptions preview_options(const CountOptions& counted) {
+  const bool is_as_counted = counted.counts_labels() || counted.color == ColorMode::channels;
+  return {
+      .color = is_as_counted ? counted.color : ColorMode::rgb, .ignore = counted.ignore, .keep_nodata = true};
+}
 
 class Thumbnailer {
  public:
-  Thumbnailer(const Audit& audit, const ScanRequest& request) : audit_(audit), request_(request) {}
+  Thumbnailer(const Audit& audit, const ScanRequest& request)
+      : audit_(audit),
+        request_(request),
+        codecs_(preview_options(audit.survey->result.options), request.run.limits, request.cancel),
+        in_color_(preview_options({}), request.run.limits, request.cancel) {}
 
-  Thumbnails run() {
-    if (load_opencv_thumbnailer() == nullptr) return {};
+  Thumbnails run(std::span<const ImageFacts* const> images) {
     std::map<std::string, Wanted> files;
-    for (const ImageFacts* image : pictured_images(audit_)) {
+    for (const ImageFacts* image : std::set(images.begin(), images.end())) {
       if (1.0 * image->width * image->height * image->format.pixel_bytes() > kMostImageBytes) continue;
       const size_t length = outermost_file_of(image->path);
       if (length > 0)
         files[located(image->path.substr(0, length))].emplace(image->path.substr(length), image);
     }
-    for (auto& [path, wanted] : files) add_from(path, wanted);
+    tbb::parallel_for_each(files, [this](auto& file) { add_from(file.first, file.second); });
     return std::move(thumbnails_);
   }
 
@@ -77,44 +89,34 @@ class Thumbnailer {
     // It has gone, or is a URL that this program does not read.
   }
 
-  void add(const ImageFacts& image, const Input& input) {
-    if (thumbnails_.contains(&image)) return;
-    const std::vector<uint8_t> file = bytes_of(input);
-    if (file.empty() || hash_of(MemorySource(file)) != image.content) return;
-    const ValueRange scale = audit_.scales.at(image.format);
-    std::string jpeg = image.format.channels <= 4 ? jpeg_of(file, image, scale) : "";
-    if (jpeg.empty()) jpeg = jpeg_of(preview_of(file, scale, request_), image, scale);
-    if (!jpeg.empty()) thumbnails_[&image] = std::move(jpeg);
-  }
-
-  static std::string jpeg_of(Bytes file, const ImageFacts& image, ValueRange scale) {
-    const HistoThumbnailRequest request{file.data(), file.size(), std::max(image.width, image.height),
-                                        kSide,       scale.low,   scale.high};
-    std::string jpeg(kMostThumbnailBytes, '\0');
-    jpeg.resize(load_opencv_thumbnailer()(&request, reinterpret_cast<uint8_t*>(jpeg.data()), jpeg.size()));
-    return jpeg;
-  }
-
-  static std::vector<uint8_t> bytes_of(const Input& input) {
-    try {
-      const auto source = open_input(input).bytes;
-      std::vector<uint8_t> bytes(source->size() <= kMostImageBytes ? source->size() : 0);
-      source->read_at(0, bytes);
-      return bytes;
-    } catch (const FileError&) {
-      return {};
-    }
+  void add(const ImageFacts& image, const Input& input) try {
+    const OpenInput file = open_input(input);
+    if (file.bytes->size() > kMostFileBytes || hash_of(*file.bytes) != image.content) return;
+    std::vector<uint8_t> head(std::min<uint64_t>(file.bytes->size(), kSniffBytes));
+    file.bytes->read_at(0, head);
+    const Codecs& codecs =
+        image.format.is_labels() || image.format.model == ColorModel::bands ? codecs_ : in_color_;
+    const auto decoder = codecs.open(*sniff(head, "", true).format, *file.bytes, file.sidecars);
+    std::string preview = preview_of(*decoder, audit_.scales.at(image.format));
+    const std::lock_guard lock(mutex_);
+    thumbnails_[&image] = std::move(preview);
+  } catch (const FileError&) {
+    // It is shown by its name alone.
   }
 
   const Audit& audit_;
   const ScanRequest& request_;
+  const Codecs codecs_;
+  const Codecs in_color_;
+  std::mutex mutex_;
   Thumbnails thumbnails_;
 };
 
 }  // namespace
 
-Thumbnails thumbnails_for(const Audit& audit, const ScanRequest& request) {
-  return Thumbnailer(audit, request).run();
+Thumbnails thumbnails_for(std::span<const ImageFacts* const> images, const Audit& audit,
+                          const ScanRequest& request) {
+  return Thumbnailer(audit, request).run(images);
 }
 
 }  // namespace histo

@@ -5,7 +5,8 @@
 
 namespace histo {
 
-// Reads the images that a report shows. One that has gone, has changed or is huge gets no thumbnail.
-Thumbnails thumbnails_for(const Audit& audit, const ScanRequest& request);
+// Reads images of the audited dataset. One that has gone, has changed or is huge gets no thumbnail.
+Thumbnails thumbnails_for(std::span<const ImageFacts* const> images, const Audit& audit,
+                          const ScanRequest& request);
 
 }  // namespace histo

@@ -28,13 +28,13 @@ std::vector<RecordSink*> OpenViews::sinks() {
 
 Summary OpenViews::finish(Result result, const std::function<void()>& last_step) {
   sort_notes(result);
+  breakdowns_.add_to(result);
   if (result.counted > 0) {
     if (plot_ != nullptr) plot_->write(chart::draw_result(result).markup);
     if (per_image_) per_image_->finish();
     if (last_step) last_step();
     outputs_.commit();
   }
-  breakdowns_.add_to(result);
   return {std::move(result)};
 }
 

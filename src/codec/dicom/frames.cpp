@@ -15,9 +15,10 @@ namespace {
 
 using namespace std::string_view_literals;
 
-bool starts_image(Bytes fragment) {
+bool starts_image(Bytes fragment, Codec codec) {
   const std::string_view start = as_text(fragment);
-  return start.starts_with("\xFF\xD8\xFF") || start == "\xFF\x4F\xFF\x51" || start == "\0\0\0\x0C"sv;
+  if (codec != Codec::jpeg2000) return start.starts_with("\xFF\xD8\xFF");
+  return start.starts_with("\xFF\x4F\xFF\x51") || start == "\0\0\0\x0CjP  "sv;
 }
 
 // What a lossy JPEG says of its own colours counts for more than what the file says.
@@ -79,8 +80,12 @@ void Frames::find_fragments() {
     const uint32_t bytes = little_endian(reader.take(4));
     const uint64_t offset = reader.position();
     if (!is_table && bytes > 0) {
-      if (fragments_.empty() || starts_image(reader.take(std::min(bytes, 4U))))
+      // A SPIFF header ends with a second mark of the image's start.
+      constexpr uint64_t kSpiffBytes = 48;
+      if (fragments_.empty() || (offset - fragments_[first_fragments_.back()].offset > kSpiffBytes + 8 &&
+                                 starts_image(reader.take(std::min(bytes, 8U)), set_.codec))) {
         first_fragments_.push_back(fragments_.size());
+      }
       fragments_.push_back({offset, bytes});
     }
     reader.seek(offset + bytes);

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "io/text.hpp"
+#include "render/analysis/verdict.hpp"
 #include "render/result_json.hpp"
 #include "render/result_table.hpp"
 
@@ -46,6 +48,10 @@ std::vector<std::string> rule_lines(const Audit& audit, const RuleFindings& rule
 
 }  // namespace
 
+std::string_view severity_heading(Rule rule) {
+  return is_defect(rule) ? "Defects" : "Notes: unusual, and perhaps fine";
+}
+
 std::string meaning_of(const RuleFindings& rule) {
   return fmt::format(fmt::runtime(rule.facts.meaning), rule.facts.threshold.value_or(0));
 }
@@ -75,6 +81,10 @@ std::string audit_json(const Audit& audit) {
         if (rule.facts.threshold) json.key(rule.facts.name).number(*rule.facts.threshold);
       }
     });
+    json.key("severity").object([&] {
+      for (const RuleFindings& rule : audit.rules)
+        json.key(rule.facts.name).string(is_defect(rule.facts.rule) ? "defect" : "note");
+    });
     json.key("findings").object([&] {
       for (const RuleFindings& rule : audit.rules) write_rule(json.key(rule.facts.name), audit, rule);
     });
@@ -86,11 +96,15 @@ std::string audit_json(const Audit& audit) {
 std::string audit_text(const Audit& audit, size_t most_rows) {
   std::string text;
   std::vector<std::string_view> clean;
+  std::string_view heading;
   for (const RuleFindings& rule : audit.rules) {
     const size_t files = audit.files_named_by(rule);
     if (files == 0) {
       clean.push_back(rule.facts.name);
       continue;
+    }
+    if (const std::string_view own = severity_heading(rule.facts.rule); std::exchange(heading, own) != own) {
+      text += fmt::format("{}\n\n", own);
     }
     text += fmt::format("{}: {} ({})\n", rule.facts.name, count_of(files, "file"), meaning_of(rule));
     for (const std::string& line : rule_lines(audit, rule, most_rows)) text += "  " + printable(line) + '\n';
@@ -104,7 +118,8 @@ std::string audit_text(const Audit& audit, size_t most_rows) {
     text += fmt::format("In {}, black is {} and white is {}; --scale sets them\n", format.name(),
                         short_number(scale.low), short_number(scale.high));
   }
-  return text + fmt::format("Files: {}\n", outcomes_text(audit.survey->result));
+  return text +
+         fmt::format("Files: {}\n{}\n", outcomes_text(audit.survey->result), findings_sentences(audit, ""));
 }
 
 }  // namespace histo

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "io/text.hpp"
+#include "render/analysis/verdict.hpp"
 #include "render/result_json.hpp"
 #include "render/result_table.hpp"
 
@@ -59,10 +60,26 @@ void write_compared(JsonWriter& json, std::vector<GroupComparison> groups) {
     json.key("images_b").integer(group.images_b);
     json.key("channels").objects(group.channels, [&](const ChannelComparison& channel) {
       json.key("name").string(channel.name);
+      if (!channel.labels.names().empty()) json.key("label").string(channel.labels.text());
       channel.pooled ? json.key("range").number(channel.range) : json.key("range").null();
       write_difference(json.key("pooled"), channel.pooled);
       write_difference(json.key("image_means"), channel.image_means);
     });
+  });
+}
+
+void write_drift(JsonWriter& json, const Comparison& comparison) {
+  json.key("drift").object([&] {
+    json.key("p").real(comparison.drift.p);
+    json.key("causes").objects(comparison.drift.causes, [&](const Cause& cause) {
+      json.key("what").string(subject_of(cause));
+      json.key("p").real(cause.p);
+      json.key("a").real(cause.a);
+      json.key("b").real(cause.b);
+      cause.format ? json.key("format").string(cause.format->name()) : json.key("format").null();
+      json.key("text").string(cause_text(cause, comparison));
+    });
+    json.key("too_small").raw(comparison.drift.is_too_small ? "true" : "false");
   });
 }
 
@@ -77,6 +94,7 @@ std::string comparison_json(const Comparison& comparison) {
     json.key("schema").integer(kJsonSchema);
     write_side(json.key("a"), *comparison.a, *comparison.b);
     write_side(json.key("b"), *comparison.b, *comparison.a);
+    write_drift(json, comparison);
     write_compared(json, comparison.groups);
     const auto write_named = [&](std::string_view name, const std::vector<PartComparison>& parts) {
       json.objects(parts, [&](const PartComparison& part) {
@@ -118,7 +136,7 @@ Table difference_table(const GroupComparison& group) {
                                      std::pair{"image means", &ChannelComparison::image_means}}) {
     for (const ChannelComparison& channel : group.channels) {
       auto& row = table.rows.emplace_back(
-          std::vector<std::string>{&channel == &group.channels.front() ? over : "", channel.name});
+          std::vector<std::string>{&channel == &group.channels.front() ? over : "", channel.title()});
       if (const auto& d = channel.*member) {
         row.insert(row.end(),
                    {short_number(d->mean_a), short_number(d->mean_b), shift_text(d->mean_a, d->mean_b),
@@ -147,9 +165,9 @@ Table parts_difference_table(const std::string& heading, std::span<const PartCom
                                    with_commas(group.images_b)};
       for (const ChannelComparison& channel : group.channels) {
         if (!channel.pooled) continue;
-        row.insert(row.end(),
-                   {channel.name, short_number(channel.pooled->mean_a), short_number(channel.pooled->mean_b),
-                    fmt::format("{:.4f}", channel.pooled->wasserstein)});
+        row.insert(row.end(), {channel.title(), short_number(channel.pooled->mean_a),
+                               short_number(channel.pooled->mean_b),
+                               fmt::format("{:.4f}", channel.pooled->wasserstein)});
         table.rows.push_back(row);
         row.assign(4, "");
       }
@@ -182,6 +200,9 @@ std::string comparison_text(const Comparison& comparison) {
   std::string text = fmt::format("A: {} ({})\nB: {} ({})\n\n", printable(comparison.a->name),
                                  outcomes_text(comparison.a->result), printable(comparison.b->name),
                                  outcomes_text(comparison.b->result));
+  text += drift_sentences(comparison) + '\n';
+  for (const std::string& line : cause_lines(comparison)) text += "  " + printable(line) + '\n';
+  text += '\n';
   for (const GroupComparison& group : comparison.groups) {
     text += fmt::format("{}: {} in A, {} in B", group.format.name(), count_of(group.images_a, "image"),
                         with_commas(group.images_b));

@@ -115,20 +115,20 @@ Axis with_headroom(Axis axis, std::span<const double> values) {
                        [&](double value) { return scale.can_show(value); });
   if (shown.empty()) return axis;
   const auto [least, most] = std::ranges::minmax(shown);
-  if (!axis.low) axis.low = axis.log ? least / 1.5 : std::min(least, 0.0);
+  if (!axis.low) axis.low = axis.log ? least / 1.5 : std::min(least * 1.05, 0.0);
   if (!axis.high) axis.high = axis.log ? most * 1.5 : std::max(most * 1.05, 0.0);
   return axis;
 }
 
 void draw_steps(Canvas& canvas, const Series& series, const LegendEntry& style, const Scale& x,
-                const Scale& y, double bottom) {
+                const Scale& y, double base) {
   if (series.points.empty()) return;
-  std::string path = fmt::format("M{:.1f} {}", x.pixel_of(series.points.front().x), bottom);
+  std::string path = fmt::format("M{:.1f} {:.1f}", x.pixel_of(series.points.front().x), base);
   for (size_t i = 0; i + 1 < series.points.size(); ++i) {
     path += fmt::format("V{:.1f}H{:.1f}", y.pixel_of(series.points[i].y), x.pixel_of(series.points[i + 1].x));
   }
-  canvas.add(R"(<path d="{0}V{1}" stroke="{2}" stroke-width="1.3" fill="{2}" fill-opacity="0.12"{3}/>)", path,
-             bottom, style.color, style.dashed ? R"( stroke-dasharray="5 3")" : "");
+  canvas.add(R"(<path d="{0}V{1:.1f}" stroke="{2}" stroke-width="1.3" fill="{2}" fill-opacity="0.12"{3}/>)",
+             path, base, style.color, style.dashed ? R"( stroke-dasharray="5 3")" : "");
 }
 
 void draw_line(Canvas& canvas, const LineChart& chart, const Series& series, const LegendEntry& style,
@@ -189,7 +189,7 @@ Svg draw(const LineChart& chart) {
     legend.push_back(
         {series.name, escape(series.color.empty() ? palette(legend.size()) : series.color), series.dashed});
     if (chart.steps) {
-      draw_steps(canvas, series, legend.back(), x, y, bottom);
+      draw_steps(canvas, series, legend.back(), x, y, chart.y.log ? bottom : y.pixel_of(0));
     } else {
       draw_line(canvas, chart, series, legend.back(), x, y);
     }
@@ -214,8 +214,12 @@ Svg draw(const BarChart& chart) {
   double top = kTop;
   for (const Bar& bar : chart.bars) {
     const std::string value = quantity(bar.value, chart.axis.unit);
-    canvas.box(left, x.pixel_of(bar.value), top, palette(bar.highlighted ? 1 : 0), bar.label + ": " + value);
-    canvas.text(x.pixel_of(bar.value) + 5, top + 15, "start", value);
+    const double zero = chart.axis.log ? left : x.pixel_of(0);
+    const double end = x.pixel_of(bar.value);
+    canvas.box(std::min(zero, end), std::max(zero, end), top,
+               bar.color.empty() ? palette(bar.highlighted ? 1 : 0) : escape(bar.color),
+               bar.label + ": " + value);
+    canvas.text(std::max(zero, end) + 5, top + 15, "start", value);
     top += kRowHeight;
   }
   return canvas.finish(bottom + kAxisHeight);

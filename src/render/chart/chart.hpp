@@ -48,9 +48,10 @@ struct Bar {
   std::string label;
   double value = 0;
   bool highlighted = false;
+  std::string color;  // a CSS colour, in place of the usual two
 };
 
-// Horizontal bars from zero, each with its value.
+// Horizontal bars from zero, to either side, each with its value.
 struct BarChart {
   std::string title;
   Axis axis;

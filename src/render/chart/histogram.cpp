@@ -9,6 +9,8 @@
 
 #include "core/even_bins.hpp"
 #include "core/statistics.hpp"
+#include "render/chart/colors.hpp"
+#include "render/chart/parts.hpp"
 
 namespace histo::chart {
 namespace {
@@ -40,14 +42,14 @@ std::vector<Point> requested_bins(PixelFormat format, const ChannelCounts& chann
   return points;
 }
 
-std::vector<Point> own_bins(PixelFormat format, const ChannelCounts& channel, ValueRange range,
-                            bool is_whole) {
-  double width = range.high / kOwnBins - range.low / kOwnBins;
+std::vector<Point> own_bins(PixelFormat format, const ChannelCounts& channel, ValueRange range, bool is_whole,
+                            size_t most = kOwnBins) {
+  double width = range.high / most - range.low / most;
   // With a fraction of a value a bin, some bins would hold more values than others.
   if (is_whole) width = std::ceil(width);
   if (!(width > 0)) width = 1;
   const auto bin_of = [&](double value) {
-    return static_cast<size_t>(std::clamp(value / width - range.low / width, 0.0, kOwnBins - 1.0));
+    return static_cast<size_t>(std::clamp(value / width - range.low / width, 0.0, most - 1.0));
   };
   std::vector<Point> points(bin_of(range.high - width / 2) + 2);
   for (size_t bin = 0; bin < points.size(); ++bin) points[bin].x = range.low + bin * width;
@@ -64,8 +66,9 @@ std::string title_of(const Group& group) {
 Svg draw_classes(const Group& group) {
   BarChart chart{.title = title_of(group), .axis = {.label = "pixels", .log = true}};
   for (const MaskClass& mask_class : group.classes) {
-    chart.bars.push_back(
-        {"class " + group.format.class_name(mask_class.id), static_cast<double>(mask_class.pixels)});
+    chart.bars.push_back({"class " + group.format.class_name(mask_class.id),
+                          static_cast<double>(mask_class.pixels), false,
+                          css_color(class_color(group.format, mask_class.id))});
   }
   return draw(chart);
 }
@@ -109,6 +112,17 @@ Series channel_series(const Group& group, uint32_t channel, const CountOptions& 
   return series;
 }
 
+Series coarse_series(const Group& group, uint32_t channel, ValueRange range, bool is_whole) {
+  constexpr size_t kCoarseBins = 64;
+  const ChannelCounts& counts = group.channels.at(channel);
+  Series series = channel_series(group, channel, {}, range);
+  if (series.points.empty()) return series;
+  series.points = own_bins(group.format, counts, range, is_whole, kCoarseBins);
+  const uint64_t samples = total_count(counts.histogram);
+  for (Point& point : series.points) point.y *= 100.0 / samples;
+  return series;
+}
+
 Svg draw_group(const Group& group, const CountOptions& options) {
   if (!group.classes.empty() && group.classes.size() <= kMostClassBars) return draw_classes(group);
   const ValueRange range = chart_range(group);
@@ -132,6 +146,7 @@ Svg draw_result(const Result& result) {
   std::vector<Svg> charts;
   charts.reserve(result.groups.size());
   for (const Group& group : result.groups) charts.push_back(draw_group(group, result.options));
+  std::ranges::move(draw_parts(result, LineChart().width, LineChart().height), std::back_inserter(charts));
   return charts.size() == 1 ? charts.front() : stack(charts);
 }
 

@@ -14,13 +14,16 @@ bool has_whole_values(const Group& group);
 // `range`. Without samples it has no points.
 Series channel_series(const Group& group, uint32_t channel, const CountOptions& options, ValueRange range);
 
+// The same in up to 64 bins, for charts in which fine ones would be noise. The bins follow from the last two.
+Series coarse_series(const Group& group, uint32_t channel, ValueRange range, bool is_whole);
+
 // The values that a chart of the group should span.
 ValueRange chart_range(const Group& group);
 
 // The group's channels over one another, or for masks a bar a class.
 Svg draw_group(const Group& group, const CountOptions& options);
 
-// What --plot writes: a chart a group.
+// What --plot writes: a chart a group, and those of its parts.
 Svg draw_result(const Result& result);
 
 }  // namespace histo::chart

@@ -4,7 +4,9 @@
 #include <cmath>
 
 #include "core/statistics.hpp"
+#include "render/chart/colors.hpp"
 #include "render/chart/histogram.hpp"
+#include "render/chart/parts.hpp"
 #include "render/report/parts.hpp"
 
 namespace histo::report {
@@ -77,7 +79,52 @@ std::string spread_chart(std::span<const Audit> datasets, chart::LineChart chart
   return draw(chart).markup;
 }
 
+std::string class_difference_chart(const Group& a, const Group& b) {
+  std::map<uint32_t, double> changes;
+  for (const Group* group : {&a, &b}) {
+    const auto pixels = static_cast<double>(total_count(group->channels.front().histogram));
+    for (const MaskClass& mask_class : group->classes)
+      changes[mask_class.id] += (group == &a ? -100.0 : 100.0) * mask_class.pixels / pixels;
+  }
+  chart::BarChart chart{.title = "Difference, B less A", .axis = {"% of pixels"}, .width = kWidth};
+  for (const auto& [id, change] : changes) {
+    if (chart.bars.size() == kMostClasses) break;
+    chart.bars.push_back({"class " + a.format.class_name(id), change, false,
+                          chart::css_color(chart::class_color(a.format, id))});
+  }
+  return draw(chart).markup;
+}
+
 }  // namespace
+
+std::string difference_charts(const Comparison& comparison, PixelFormat format) {
+  const Group& a = *group_of(comparison.a->result, format);
+  const Group& b = *group_of(comparison.b->result, format);
+  if (format.is_labels()) return class_difference_chart(a, b);
+  const ValueRange range{std::min(chart::chart_range(a).low, chart::chart_range(b).low),
+                         std::max(chart::chart_range(a).high, chart::chart_range(b).high)};
+  const bool is_whole = chart::has_whole_values(a) && chart::has_whole_values(b);
+  const uint32_t channels = std::min(color_channels(format), kMostChannels);
+  std::string page;
+  for (uint32_t first = 0; first < channels; first += kChannelsInAChart) {
+    chart::LineChart chart = empty_chart("Difference, B less A", "value", "% of samples");
+    for (uint32_t channel = first; channel < std::min(first + kChannelsInAChart, channels); ++channel) {
+      const chart::Series in_a = chart::coarse_series(a, channel, range, is_whole);
+      chart::Series change = chart::coarse_series(b, channel, range, is_whole);
+      if (change.points.size() != in_a.points.size()) continue;  // a side has no samples
+      for (size_t bin = 0; bin < change.points.size(); ++bin) change.points[bin].y -= in_a.points[bin].y;
+      chart.series.push_back(std::move(change));
+    }
+    page += draw(chart).markup;
+  }
+  return page;
+}
+
+std::string part_charts(const Result& result) {
+  std::string page;
+  for (const chart::Svg& chart : chart::draw_parts(result, kWidth, kHeight)) page += chart.markup;
+  return page;
+}
 
 std::string histogram_charts(std::span<const Audit> datasets, PixelFormat format) {
   const ValueRange range = joint_range(datasets, format);
@@ -122,7 +169,8 @@ std::string class_chart(std::span<const Audit> datasets, PixelFormat format) {
          std::span(group->classes).first(std::min(group->classes.size(), kMostClasses))) {
       bars.emplace(mask_class.id,
                    chart::Bar{fmt::format("class {} {}", format.class_name(mask_class.id), letter),
-                              100.0 * mask_class.pixels / pixels, letter == "B"});
+                              100.0 * mask_class.pixels / pixels, letter == "B",
+                              chart::css_color(chart::class_color(format, mask_class.id))});
     }
   }
   chart::BarChart chart{.title = "Class balance", .axis = {"% of pixels"}, .width = kWidth};

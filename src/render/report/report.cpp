@@ -6,6 +6,7 @@
 
 #include "core/option_text.hpp"
 #include "io/text.hpp"
+#include "render/analysis/verdict.hpp"
 #include "render/chart/text.hpp"
 #include "render/report/parts.hpp"
 #include "render/result_table.hpp"
@@ -20,6 +21,12 @@ constexpr size_t kMostSharedImages = 50;
 constexpr size_t kMostTextBytes = 240;
 
 constexpr std::string_view kStyle = R"(
+.finding, .problem { margin: 8px 0; max-width: 900px } ul { margin: 4px 0; padding-left: 20px }
+.charts > div { max-width: 100% }
+.key span { white-space: nowrap; margin-right: 8px }
+.key i { display: inline-block; width: 12px; height: 12px; margin-right: 4px; outline: 1px solid #d9dee3 }
+img[src^="data:image/png"] { image-rendering: pixelated }
+@media (max-width: 600px) { body { padding: 8px 12px 32px } h1 { font-size: 20px } }
 h4 { margin: 14px 0 0 } code { font-size: 13px }
 .pictures { display: flex; flex-wrap: wrap; gap: 12px; margin: 8px 0 }
 figure { margin: 0; width: 128px; font-size: 12px; line-height: 1.3; overflow-wrap: anywhere }
@@ -87,6 +94,10 @@ std::string format_section(std::span<const Audit> datasets, PixelFormat format,
                            const std::optional<Comparison>& comparison) {
   std::string page = fmt::format("<h2>{}</h2>\n<div class=\"charts\">", format.name());
   page += histogram_charts(datasets, format);
+  if (comparison && group_of(comparison->a->result, format) != nullptr &&
+      group_of(comparison->b->result, format) != nullptr) {
+    page += difference_charts(*comparison, format);
+  }
   page += format.is_labels() ? class_chart(datasets, format) : brightness_chart(datasets, format);
   page += "</div>\n" + statistics(datasets, format);
   if (comparison) {
@@ -139,15 +150,17 @@ std::string_view letter_of(std::span<const Audit> datasets, const Audit& dataset
 
 }  // namespace histo::report
 
-std::string histo::report_html(std::span<const Audit> datasets, const Thumbnails& thumbnails) {
+std::string histo::report_html(std::span<const Audit> datasets, const std::optional<Comparison>& comparison,
+                               const Thumbnails& thumbnails) {
   using namespace report;
   std::string title = datasets.front().survey->name;
-  std::optional<Comparison> comparison;
-  if (datasets.size() > 1) {
-    comparison = compare(*datasets[0].survey, *datasets[1].survey);
-    title += " and " + datasets[1].survey->name;
+  if (datasets.size() > 1) title += " and " + datasets[1].survey->name;
+  std::string page = fmt::format("<h1>{}</h1>\n{}{}", html(title), verdict_section(datasets, comparison),
+                                 overview(datasets));
+  for (const Audit& dataset : datasets) {
+    const std::string examples = examples_section(*dataset.survey, thumbnails);
+    if (!examples.empty()) page += heading_for(datasets, dataset, "Examples") + examples;
   }
-  std::string page = fmt::format("<h1>{}</h1>\n{}", html(title), overview(datasets));
   const std::vector<PixelFormat> formats = formats_of(datasets);
   for (const PixelFormat format : std::span(formats).first(std::min(formats.size(), kMostFormats))) {
     page += format_section(datasets, format, comparison);
@@ -160,6 +173,8 @@ std::string histo::report_html(std::span<const Audit> datasets, const Thumbnails
     for (const auto& [part, table] : breakdown_tables(dataset.survey->result)) {
       page += heading_for(datasets, dataset, part) + html(table, kMostRows);
     }
+    const std::string charts = part_charts(dataset.survey->result);
+    if (!charts.empty()) page += fmt::format("<div class=\"charts\">{}</div>\n", charts);
   }
   if (comparison)
     page += parts_section("folder", comparison->folders) + parts_section("group", comparison->grouped) +
@@ -168,11 +183,31 @@ std::string histo::report_html(std::span<const Audit> datasets, const Thumbnails
   if (comparison) {
     page += fmt::format("<h2>Images in both</h2>\n<p>{}.</p>\n", overlap_text(*comparison));
     const Table overlap = overlap_table(*comparison, kMostSharedImages);
-    if (!overlap.rows.empty()) page += html(overlap, kMostRows);
+    if (!overlap.rows.empty()) page += shared_pictures(*comparison, thumbnails) + html(overlap, kMostRows);
   }
   for (const Audit& dataset : datasets) {
-    page += heading_for(datasets, dataset, "Findings") + findings_section(dataset, thumbnails);
+    page += heading_for(datasets, dataset, "Findings") + findings_section(dataset, &thumbnails);
     page += heading_for(datasets, dataset, "Failures") + failures_section(dataset.survey->result);
   }
   return chart::html_page("histo: " + title, page, kStyle);
+}
+
+std::string histo::comparison_html(const Comparison& comparison) {
+  using namespace report;
+  std::string page = fmt::format("<p>A: {}<br>B: {}</p>\n{}", html(comparison.a->name),
+                                 html(comparison.b->name), drift_paragraph(comparison));
+  for (const GroupComparison& group : first_of(comparison.groups, kMostFormats)) {
+    if (group.channels.empty()) continue;
+    page += fmt::format("<h4>{}</h4>\n{}{}", group.format.name(), difference_charts(comparison, group.format),
+                        html(difference_table(group), kMostRows));
+  }
+  return page + parts_section("folder", comparison.folders) + parts_section("group", comparison.grouped) +
+         parts_section("class", comparison.by_class) + fmt::format("<p>{}.</p>\n", overlap_text(comparison));
+}
+
+std::string histo::audit_html(const Audit& audit) {
+  using namespace report;
+  const Result& result = audit.survey->result;
+  return fmt::format("<p><b>{}</b></p>\n{}{}", chart::escape(findings_sentences(audit, "")),
+                     result.failed.empty() ? "" : failures_section(result), findings_section(audit, nullptr));
 }

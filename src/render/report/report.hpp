@@ -10,13 +10,22 @@
 
 namespace histo {
 
-// Small JPEG files. An image that is missing here is shown by its name alone.
+// Small JPEG or PNG files. An image that is missing here is shown by its name alone.
 using Thumbnails = std::map<const ImageFacts*, std::string>;
 
-// The images that the report would show.
-std::vector<const ImageFacts*> pictured_images(const Audit& audit);
+// The images of one dataset that the report would show.
+std::vector<const ImageFacts*> pictured_images(const Audit& audit,
+                                               const std::optional<Comparison>& comparison);
 
 // One page about one dataset or two. Every list in it is capped, so its size does not grow with theirs.
-std::string report_html(std::span<const Audit> datasets, const Thumbnails& thumbnails);
+std::string report_html(std::span<const Audit> datasets, const std::optional<Comparison>& comparison,
+                        const Thumbnails& thumbnails);
+
+// The sentences that it opens with, a line for each subject.
+std::string verdict_text(std::span<const Audit> datasets, const std::optional<Comparison>& comparison);
+
+// Pieces of such a page, without pictures, for a notebook to show.
+std::string comparison_html(const Comparison& comparison);
+std::string audit_html(const Audit& audit);
 
 }  // namespace histo

@@ -74,7 +74,11 @@ TEST(TiffStages, ConvertColoursAsTheCpuDoes) {
     }
     const File file = make_tiff(recipe);
     const CountOptions options{.color = static_cast<ColorMode>(i % 4)};
-    ASSERT_TRUE(counts_by_stages(file, options) == counts_by_cpu(file, options)) << i;
+    // Signed labels are narrowed, which only the CPU does.
+    const bool is_left = options.color == ColorMode::index &&
+                         (recipe.type == SampleType::i8 || recipe.type == SampleType::i16);
+    ASSERT_TRUE(counts_by_stages(file, options) == (is_left ? std::nullopt : counts_by_cpu(file, options)))
+        << i;
   }
 }
 

@@ -1,0 +1,139 @@
+"""compare, audit, report and merge."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Collection, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from histo import _native
+from histo._answers import Audit, Comparison, Report
+from histo._helper import Helper
+from histo._options import KINDS, Path, SummaryOptions, native_options, settings_of
+from histo._progress import Report as Progress
+from histo._progress import reporting
+from histo._result import Result
+from histo._scan import load, scan
+from histo._sources import Dataset, side_of
+
+if TYPE_CHECKING:
+    from histo._native import _Analysis, _Answer, _Side
+
+_SUMMARY = SummaryOptions.__annotations__.keys()
+# As for the program: each side is whole, and its bins play no part.
+_READING = [name for name in KINDS if name not in ("files_from", "root", "shard", "output", "bins", "range")]
+_THRESHOLDS = [name.replace("-", "_") for name in _native.threshold_names()]
+
+
+def compare(
+    a: Dataset,
+    b: Dataset,
+    *,
+    range: tuple[float, float] | None = None,
+    storage_options: Mapping[str, Any] | None = None,
+    progress: bool | Progress | None = None,
+    **options: Any,
+) -> Comparison:
+    """Tells whether B differs from A, and how.
+
+    A side is a path, a store, a result with rows, or a list of them. `range` is what distances are shares of.
+    The other options are those of `scan`.
+    """
+    settings = [] if range is None else [("range", _range_text(range))]
+    answer = _run(
+        _native.compare, [side_of(a), side_of(b)], options, _READING, settings, storage_options, progress
+    )
+    return Comparison(*answer[:3])
+
+
+def audit(
+    dataset: Dataset,
+    *,
+    only: str | Iterable[str] | None = None,
+    scale: tuple[float, float] | None = None,
+    paths: bool = False,
+    storage_options: Mapping[str, Any] | None = None,
+    progress: bool | Progress | None = None,
+    **options: Any,
+) -> Audit:
+    """Finds defects, such as blank and duplicate images, and notes those that are unusual.
+
+    `only` is "defects", "notes" or names of rules. A rule's name sets its threshold, as in `dark=0.1` or
+    `odd_size=2`. `paths=True` checks the flagged files for `Audit.paths`. The rest is as for `compare`.
+    """
+    settings = _rule_settings(only, scale, options) + [("paths", "")] * bool(paths)
+    allowed = [name for name in _READING if name not in _SUMMARY] + _THRESHOLDS
+    answer = _run(_native.audit, [side_of(dataset)], options, allowed, settings, storage_options, progress)
+    return Audit(*answer[:3], answer[3] if paths else None)
+
+
+def report(
+    a: Dataset,
+    b: Dataset | None = None,
+    output: Path | None = None,
+    *,
+    only: str | Iterable[str] | None = None,
+    scale: tuple[float, float] | None = None,
+    storage_options: Mapping[str, Any] | None = None,
+    progress: bool | Progress | None = None,
+    **options: Any,
+) -> Report:
+    """Makes one page about a dataset, or about two, and writes it to `output`. It takes the options of `audit`."""
+    sides = [side_of(side) for side in (a, b) if side is not None]
+    settings = _rule_settings(only, scale, options)
+    allowed = [*_READING, *_THRESHOLDS, "output"]
+    answer = _run(
+        _native.report, sides, options | {"output": output}, allowed, settings, storage_options, progress
+    )
+    return Report(answer[2], answer[1])
+
+
+def merge(parts: Dataset, output: Path, *, per_image: bool = True, **options: Any) -> Result:
+    """Joins stores and results with rows into the store `output`, taking each file once, and loads that.
+
+    Paths that are no stores are counted first, with the options of `scan`.
+    """
+    paths, records = side_of(parts)
+    summary = {name: options.pop(name) for name in _SUMMARY if name in options}
+    settings_of(options, [*_READING, "bins", "range"])
+    if uncounted := [path for path in paths if not _native.is_store(path)]:
+        by_class: dict[str, Any] = {"by": "class"} if summary.get("by") == "class" else {}
+        records += side_of(scan(uncounted, per_image=True, **by_class | options))[1]
+    stores = [path for path in paths if path not in uncounted]
+    _run(_native.merge, [(stores, records)], {"output": os.fspath(output)}, ["output"], [], None, False)
+    return load(output, per_image=per_image, **summary)
+
+
+def _range_text(ends: tuple[float, float] | str) -> str:
+    return ends if isinstance(ends, str) else ":".join(repr(float(end)) for end in ends)
+
+
+def _rule_settings(
+    only: str | Iterable[str] | None, scale: tuple[float, float] | None, options: dict[str, Any]
+) -> list[tuple[str, str]]:
+    """Takes the thresholds out of `options`."""
+    thresholds = {name.replace("_", "-"): options.pop(name, None) for name in _THRESHOLDS}
+    settings = [(name, str(value)) for name, value in thresholds.items() if value is not None]
+    if only is not None:
+        settings.append(("only", (only if isinstance(only, str) else ",".join(only)).replace("_", "-")))
+    if scale is not None:
+        settings.append(("scale", _range_text(scale)))
+    return settings
+
+
+def _run(
+    work: _Analysis,
+    sides: list[_Side],
+    options: Mapping[str, Any],
+    allowed: Collection[str],
+    settings: list[tuple[str, str]],
+    storage_options: Mapping[str, Any] | None,
+    progress: bool | Progress | None,
+) -> _Answer:
+    chosen = native_options(settings_of(options, allowed))
+    with reporting(progress) as watcher, Helper(storage_options).serving(chosen):
+        answer = work(sides, chosen, settings, watcher)
+    for note in answer[4]:
+        warnings.warn(note, RuntimeWarning, stacklevel=3)
+    return answer

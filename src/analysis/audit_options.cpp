@@ -1,0 +1,62 @@
+#include <fmt/format.h>
+
+#include <cfloat>
+#include <cmath>
+#include <sstream>
+
+#include "analysis/audit.hpp"
+#include "core/option_values.hpp"
+
+namespace histo {
+namespace {
+
+// A threshold in another unit, such as a percentage, would flag every image or none.
+double parse_threshold(const std::string& text, ThresholdUnit unit) {
+  switch (unit) {
+    case ThresholdUnit::share:
+      return parse_between(text, 0, 1, "a share from 0 to 1 is needed, such as 0.25 for 25%");
+    case ThresholdUnit::bits:
+      return parse_between(text, 0, 8, "a number of bits from 0 to 8 is needed");
+    case ThresholdUnit::factor:
+      return parse_between(text, std::nextafter(1.0, 2.0), DBL_MAX,
+                           "a factor above 1 is needed, such as 2 for twice or half");
+    case ThresholdUnit::deviations:
+      break;
+  }
+  return parse_between(text, 0, DBL_MAX, "a number of 0 or more is needed");
+}
+
+std::bitset<kRules.size()> rules_named(const std::string& name) {
+  std::bitset<kRules.size()> rules;
+  std::vector<std::string_view> names{"defects", "notes"};
+  for (const RuleFacts& facts : kRules) {
+    rules[index_of(facts.rule)] = name == facts.name || name == (is_defect(facts.rule) ? "defects" : "notes");
+    names.push_back(facts.name);
+  }
+  if (rules.none()) throw UsageError(fmt::format("choose among {}", fmt::join(names, ", ")));
+  return rules;
+}
+
+}  // namespace
+
+void AuditOptions::set(std::string_view name, const std::string& text) {
+  if (name == "scale") {
+    scale = parse_rising_range(text, "black must be below white");
+    return;
+  }
+  if (name == "only") {
+    if (!has_choice_of_rules) left_out.set();
+    has_choice_of_rules = true;
+    std::istringstream names(text);
+    for (std::string rule; std::getline(names, rule, ',');) left_out &= ~rules_named(rule);
+    return;
+  }
+  for (const RuleFacts& facts : kRules) {
+    if (facts.name != name || !facts.threshold) continue;
+    thresholds[index_of(facts.rule)] = parse_threshold(text, facts.unit);
+    return;
+  }
+  throw UsageError(fmt::format("no rule has a threshold named {}", name));
+}
+
+}  // namespace histo

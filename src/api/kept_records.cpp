@@ -1,0 +1,120 @@
+#include "api/kept_records.hpp"
+
+#include <filesystem>
+
+#include "api/packing.hpp"
+#include "core/error.hpp"
+#include "core/samples.hpp"
+#include "io/byte_reader.hpp"
+
+namespace histo::detail {
+namespace {
+
+constexpr size_t kMostKeptInMemory = size_t{16} << 20;
+
+// Pickles keep these bytes. Settings come first, and have the version.
+template <typename File, typename Visit>
+void for_each_member(File& file, FileStamp& stamp, bool& has_stamp, Visit visit) {
+  std::apply([&](auto&... members) { (visit(members), ...); },
+             std::tie(file.root_length, file.rules, file.path, file.outcome, has_stamp, stamp, file.reason,
+                      file.warnings, file.hash, file.format, file.width, file.height, file.pages, file.means,
+                      file.stds, file.counts, file.checksum));
+}
+
+template <typename Value>
+void put_member(std::string& out, const Value& value) {
+  if constexpr (std::is_same_v<Value, std::string>) {
+    put_member(out, uint64_t{value.size()});
+    out += value;
+  } else {
+    out.append(reinterpret_cast<const char*>(&value), sizeof value);
+  }
+}
+
+template <typename Value>
+void take_member(ByteReader& in, Value& value) {
+  if constexpr (std::is_same_v<Value, std::string>) {
+    value = as_text(in.take(load_sample<uint64_t>(in.take(sizeof(uint64_t)).data())));
+  } else {
+    value = load_sample<Value>(in.take(sizeof value).data());
+  }
+}
+
+}  // namespace
+
+KeptRecords::KeptRecords(const std::string& name, const CountOptions& options) {
+  std::error_code ignored;
+  put_member(memory_, pack_origin({name, std::filesystem::current_path(ignored), options}));
+}
+
+std::function<void()> KeptRecords::prepare(std::span<const FileRecord> records) {
+  std::string bytes;
+  for (const FileRecord& record : records) {
+    const StoredFile file = histo::pack(record);
+    FileStamp stamp = file.stamp.value_or(FileStamp{});
+    bool has_stamp = file.stamp.has_value();
+    for_each_member(file, stamp, has_stamp, [&bytes](const auto& member) { put_member(bytes, member); });
+  }
+  return [this, bytes = std::move(bytes)] { append(bytes); };
+}
+
+void KeptRecords::append(std::string_view bytes) try {
+  is_lost_ |= bytes.empty() && memory_.empty() && !file_;
+  if (is_lost_) return;
+  if (!file_ && memory_.size() + bytes.size() <= kMostKeptInMemory) {
+    memory_ += bytes;
+    return;
+  }
+  if (!file_) file_ = std::make_unique<ScratchFile>();
+  for (const std::string_view text : {std::string_view(memory_), bytes})
+    file_->append({reinterpret_cast<const uint8_t*>(text.data()), text.size()});
+  std::string().swap(memory_);
+} catch (const FileError&) {
+  is_lost_ = true;
+  file_.reset();
+}
+
+const ByteSource& KeptRecords::source(std::optional<MemorySource>& room) const {
+  if (file_) return *file_;
+  return room.emplace(Bytes(reinterpret_cast<const uint8_t*>(memory_.data()), is_lost_ ? 0 : memory_.size()));
+}
+
+std::string KeptRecords::packed() const {
+  std::optional<MemorySource> room;
+  const ByteSource& all = source(room);
+  std::string bytes(all.size(), '\0');
+  all.read_at(0, {reinterpret_cast<uint8_t*>(bytes.data()), bytes.size()});
+  return bytes;
+}
+
+std::shared_ptr<Store> KeptRecords::store_of(std::span<const std::shared_ptr<KeptRecords>> all) {
+  std::shared_ptr<Store> store;
+  int64_t position = 0;
+  for (const auto& kept : all) {
+    if (kept->is_lost_)
+      throw Error("the result's histograms did not fit in $TMPDIR: scan again with output=");
+    std::optional<MemorySource> room;
+    ByteReader in(kept->source(room), "the result's");
+    std::string packed_origin;
+    take_member(in, packed_origin);
+    const Origin origin = unpack_origin(packed_origin);
+    if (!store) {
+      store = Store::create_draft("", origin.name, origin.options);
+      store->set_settings({.options = origin.options, .directory = origin.directory, .complete = true});
+    }
+    if (origin.options != store->settings().options)
+      throw Error("the results have different counting options");
+    while (in.remaining() > 0) {
+      StoredFile file;
+      FileStamp stamp;
+      bool has_stamp = false;
+      for_each_member(file, stamp, has_stamp, [&in](auto& member) { take_member(in, member); });
+      if (has_stamp) file.stamp = stamp;
+      store->files().insert(position++, file);
+    }
+  }
+  store->commit();
+  return store;
+}
+
+}  // namespace histo::detail

@@ -1,0 +1,201 @@
+#include "render/analysis/verdict.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "io/text.hpp"
+
+namespace histo {
+namespace {
+
+constexpr double kClearP = 0.01;
+
+struct Wording {
+  std::string_view subject;
+  std::string_view lower;  // these two follow "B"
+  std::string_view higher;
+  std::string_view measure;
+};
+
+// By Figure. {} is a format, a class or a channel.
+constexpr auto kWordings = std::to_array<Wording>({
+    {"share of {}", "has fewer {} images", "has more {} images", ""},
+    {"share of class {}", "has less of class {}", "has more of class {}", ""},
+    {"size", "has smaller images", "has larger images", "median side "},
+    {"aspect", "has taller images", "has wider images", "median width over height "},
+    {"pages", "has fewer pages a file", "has more pages a file", "median "},
+    {"brightness", "is darker", "is brighter", "mean "},
+    {"contrast", "has less contrast", "has more contrast", "std "},
+    {"colour balance", "is bluer", "is redder", "red less blue "},
+    {"colour balance", "is more magenta", "is greener", "green less red and blue "},
+    {"level of {}", "is lower in {}", "is higher in {}", "mean "},
+    {"balance of {}", "is weaker in {} beside the other channels",
+     "is stronger in {} beside the other channels", ""},
+    {"highlights", "has dimmer highlights", "has brighter highlights", "98th percentile "},
+    {"shadows", "has deeper shadows", "has lighter shadows", "2nd percentile "},
+});
+static_assert(kWordings.size() == static_cast<size_t>(Figure::shadows) + 1);
+
+const Wording& wording_of(const Cause& cause) { return kWordings.at(static_cast<size_t>(cause.figure)); }
+
+std::string object_of(const Cause& cause) {
+  if (!cause.format) return {};
+  if (cause.figure == Figure::format_share) return cause.format->name();
+  return cause.figure == Figure::class_share ? cause.format->class_name(cause.number)
+                                             : cause.format->channel_name(cause.number);
+}
+
+// "91 against 118", with as few digits as tell the two apart.
+std::string against(double b, double a, std::string_view unit) {
+  constexpr int kMostDecimals = 12;
+  const double larger = std::max(std::abs(a), std::abs(b));
+  if (larger >= 1e9 || larger < 1e-6) return fmt::format("{0:.6g}{2} against {1:.6g}{2}", b, a, unit);
+  int decimals = std::max(1 - static_cast<int>(std::floor(std::log10(larger))), 0);
+  while (decimals < kMostDecimals && a != b && std::abs(a - b) * std::pow(10, decimals) < 3) ++decimals;
+  return fmt::format("{0:.{3}f}{2} against {1:.{3}f}{2}", b, a, unit, decimals);
+}
+
+std::string listed(const std::vector<std::string>& items) {
+  if (items.size() == 1) return items[0];
+  return fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());
+}
+
+std::string sizes_text(const Survey& survey) {
+  std::vector<const ImageFacts*> images;
+  for (const ImageFacts& image : survey.images) images.push_back(&image);
+  const auto shape = [](const ImageFacts* image) {
+    return std::tuple(uint64_t{image->width} * image->height, image->width, image->pages);
+  };
+  const auto middle = images.begin() + static_cast<ptrdiff_t>(images.size() / 2);
+  std::ranges::nth_element(images, middle, {}, shape);
+  const ImageFacts* usual = *middle;
+  const bool are_alike =
+      std::ranges::all_of(images, [&](const ImageFacts* image) { return shape(image) == shape(usual); });
+  return fmt::format("{} {}×{} pixels{}.",
+                     !are_alike          ? "The median size is"
+                     : images.size() > 1 ? "All are"
+                                         : "It is",
+                     usual->width, usual->height,
+                     usual->pages > 1 ? " in " + count_of(usual->pages, "page") : "");
+}
+
+std::string tally_of(const Audit& audit, bool defects) {
+  std::vector<std::string> items;
+  for (const RuleFindings& rule : audit.rules) {
+    const size_t files = audit.files_named_by(rule);
+    if (files > 0 && is_defect(rule.facts.rule) == defects)
+      items.push_back(fmt::format("{} {}", with_commas(files), rule.facts.name));
+  }
+  return listed(items);
+}
+
+std::string p_text(double p) {
+  return p < 1e-6
+             ? "p < 0.000001"
+             : fmt::format("p = {:.{}f}", p, std::max(2, 1 - static_cast<int>(std::floor(std::log10(p)))));
+}
+
+}  // namespace
+
+std::string contents_sentences(const Survey& survey, std::string_view side) {
+  constexpr size_t kMostFormats = 3;
+  const std::vector<Group>& groups = survey.result.groups;
+  std::vector<std::string> formats;
+  for (const Group& group : std::span(groups).first(std::min(groups.size(), kMostFormats))) {
+    formats.push_back(fmt::format("{} {}", with_commas(group.images), group.format.name()));
+  }
+  if (groups.size() > kMostFormats) formats.push_back(count_of(groups.size() - kMostFormats, "other format"));
+  return fmt::format(
+      "{} holds {}{}. {}", side.empty() ? "The dataset" : side, count_of(survey.result.counted, "image"),
+      groups.size() == 1 ? " in " + groups[0].format.name() : ": " + listed(formats), sizes_text(survey));
+}
+
+std::string findings_sentences(const Audit& audit, std::string_view side) {
+  const std::string where = side.empty() ? "" : fmt::format(" in {}", side);
+  const size_t defective = audit.files_with(true);
+  const size_t unusual = audit.files_with(false);
+  const auto rules_for_defects =
+      std::ranges::count_if(audit.rules, [](const RuleFindings& rule) { return is_defect(rule.facts.rule); });
+  const bool looked_for_all = rules_for_defects == std::ranges::count_if(kRules, is_defect, &RuleFacts::rule);
+  std::string text = defective > 0 ? fmt::format("{}{} {} a defect: {}.", count_of(defective, "file"), where,
+                                                 defective == 1 ? "has" : "have", tally_of(audit, true))
+                                   : fmt::format("No defect was found{}{}.", where,
+                                                 looked_for_all ? "" : " by the chosen rules");
+  if (unusual > 0) {
+    text += fmt::format(" {} {} unusual, and perhaps fine: {}.", count_of(unusual, "image"),
+                        unusual == 1 ? "is" : "are", tally_of(audit, false));
+  }
+  return text;
+}
+
+std::string subject_of(const Cause& cause) {
+  return fmt::format(fmt::runtime(wording_of(cause).subject), object_of(cause));
+}
+
+std::string cause_text(const Cause& cause, const Comparison& comparison) {
+  const Wording& wording = wording_of(cause);
+  std::string object = object_of(cause);
+  if (cause.format && (cause.figure == Figure::channel_mean || cause.figure == Figure::channel_balance)) {
+    object = std::ranges::find(comparison.groups, *cause.format, &GroupComparison::format)
+                 ->channels.at(cause.number)
+                 .title();
+  }
+  // Ranks can differ one way while a few extreme images take the means the other.
+  const bool agree = cause.b_ranks_higher ? cause.b > cause.a : cause.b < cause.a;
+  std::string text =
+      agree ? fmt::format(fmt::runtime(cause.b_ranks_higher ? wording.higher : wording.lower), object)
+            : "differs in " + subject_of(cause);
+  if (cause.format && cause.figure != Figure::format_share && comparison.groups.size() > 1)
+    text += " in " + cause.format->name();
+  if (cause.figure > Figure::class_share)
+    return fmt::format("B {}: {}{}", text, wording.measure, against(cause.b, cause.a, ""));
+  return fmt::format("B {}: {}", text, against(100 * cause.b, 100 * cause.a, "%"));
+}
+
+std::string drift_sentences(const Comparison& comparison) {
+  const Drift& drift = comparison.drift;
+  const std::string p = p_text(drift.p);
+  if (drift.p <= kClearP) return fmt::format("B differs from A ({}).", p);
+  std::string text = drift.p <= Drift::kCauseP
+                         ? fmt::format("B may differ from A ({}).", p)
+                         : fmt::format("No difference between A and B stands out from chance ({}).", p);
+  if (!drift.is_too_small) return text;
+  const size_t in_a = comparison.a->images.size();
+  const size_t in_b = comparison.b->images.size();
+  return text + fmt::format(
+                    " With {}, {} is too small to tell: it takes about {} to show a gross change, and 60 a "
+                    "moderate one.",
+                    count_of(std::min(in_a, in_b), "image"), in_a < in_b ? "A" : "B", Drift::kFewestImages);
+}
+
+std::vector<std::string> cause_lines(const Comparison& comparison) {
+  constexpr size_t kMostCauses = 8;
+  const std::vector<Cause>& causes = comparison.drift.causes;
+  std::vector<std::string> lines;
+  for (const Cause& cause : std::span(causes).first(std::min(causes.size(), kMostCauses)))
+    lines.push_back(cause_text(cause, comparison));
+  if (causes.size() > kMostCauses)
+    lines.push_back(
+        fmt::format("and {} more, which compare --json lists", with_commas(causes.size() - kMostCauses)));
+  return lines;
+}
+
+std::vector<std::string> caveats_of(const Comparison& comparison) {
+  std::vector<std::string> caveats;
+  for (const GroupComparison& group : comparison.groups) {
+    for (const ChannelComparison& channel : group.channels) {
+      const std::string name = group.format.name() + " " + channel.name;
+      if (channel.is_empty_on_one_side) caveats.push_back(name + " has samples on one side only");
+      if (channel.is_rough)
+        caveats.push_back(name + " varies by under 2% of its size, so its pooled distances are rough");
+      if (channel.labels.names().size() > 1)
+        caveats.push_back(name + " goes by several names: " + channel.labels.text());
+    }
+  }
+  return caveats;
+}
+
+}  // namespace histo
