@@ -12,7 +12,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,7 @@ Array = NDArray[Any]
 def ct_slice(number: int) -> Array:
     """Stored values: a body with organs and noise, in air, within the scanner's circle."""
     rng = np.random.default_rng(number)
-    y, x = np.mgrid[-1 : 1 : SIDE * 1j, -1 : 1 : SIDE * 1j]  # type: ignore[misc]
+    y, x = np.mgrid[-1 : 1 : SIDE * 1j, -1 : 1 : SIDE * 1j]
     organs = ndimage.zoom(np.random.default_rng(number // 20).normal(1040, 150, (16, 16)), SIDE / 16, order=1)
     noisy = np.where(x**2 + 2 * y**2 < 0.6, organs, 24) + rng.normal(0, 12, (SIDE, SIDE))
     return np.where(x**2 + y**2 < 1, noisy.clip(0, 4095), 0).astype(np.uint16)
@@ -87,7 +87,7 @@ def count_share(peer: Callable[[Path], Array], paths: list[Path]) -> Array:
 
 
 def measure(
-    title: str, folder: Path, peers: list[Callable[[Path], Array]], options: argparse.Namespace
+    title: str, folder: Path, peers: Sequence[Callable[[Path], Array]], options: argparse.Namespace
 ) -> None:
     paths = sorted(folder.iterdir())
     command = [options.histo, "--json", "--percentiles=0.5,99.5", folder]

@@ -79,7 +79,7 @@ def report(
     progress: bool | Progress | None = None,
     **options: Any,
 ) -> Report:
-    """Makes one page about a dataset, or about two, and writes it to `output`. It takes the options of `audit`."""
+    """Makes one page about a dataset, or two, and writes it to `output`. It takes `audit`'s options."""
     sides = [side_of(side) for side in (a, b) if side is not None]
     settings = _rule_settings(only, scale, options)
     allowed = [*_READING, *_THRESHOLDS, "output"]

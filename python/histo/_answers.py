@@ -113,4 +113,5 @@ class Report:
 
     def _repr_html_(self) -> str:
         # In a frame, so that its style stays its own.
-        return f'<iframe sandbox srcdoc="{html.escape(self.html)}" style="width:100%;height:720px;border:0"></iframe>'
+        style = "width:100%;height:720px;border:0"
+        return f'<iframe sandbox srcdoc="{html.escape(self.html)}" style="{style}"></iframe>'

@@ -37,7 +37,7 @@ def count(
     Bin 0 is the type's lowest value. `layout` names the axes, by default "HW", "HWC" or "NHWC". On a GPU the
     work is queued on the current stream, and nothing waits for it. `threads` is for data on the host.
 
-    With `range`, floats and wider integers are counted too, into `bins` (256) even bins as by numpy.histogram.
+    With `range`, floats and wider integers are counted too, in `bins` even bins, as by numpy.histogram.
     """
     if not hasattr(array, "__dlpack_device__"):
         raise TypeError(f"histo.count takes a NumPy, PyTorch or CuPy array, not {type(array).__name__}")

@@ -43,9 +43,10 @@ def side_of(dataset: Dataset) -> _Side:
         if not isinstance(source, Result):
             paths += existing_paths([source])
             continue
-        for chunk in source._rows or [()]:
-            if len(chunk) < 6:
-                raise ValueError("the result has no rows: scan with per_image=True, or pass a store")
+        # Those of old pickles have no histograms.
+        if not source._rows or any(len(chunk) < 6 for chunk in source._rows):
+            raise ValueError("the result has no rows: scan with per_image=True, or pass a store")
+        for chunk in source._rows:
             if isinstance(origin := chunk[5], Saved):
                 paths.append(origin.path())
             elif isinstance(origin, _native.Records):

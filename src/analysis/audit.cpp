@@ -49,7 +49,8 @@ std::vector<ImageSet> sets_by(const Survey& survey, Key ImageFacts::*key) {
 
 class Auditor : public RecordSink {
  public:
-  Auditor(const Survey& survey, const AuditOptions& options) : survey_(survey), audit_{&survey} {
+  Auditor(const Survey& survey, const AuditOptions& options)
+      : survey_(survey), has_chosen_scale_(options.scale.has_value()), audit_{&survey} {
     for (RuleFacts facts : kRules) {
       if (const auto& threshold = options.thresholds[index_of(facts.rule)]) facts.threshold = threshold;
       audit_.rules.push_back({facts});
@@ -90,10 +91,16 @@ class Auditor : public RecordSink {
  private:
   // A mask's values are labels, not light: it is blank if it has one class, and nothing else applies.
   std::optional<Tone> tone_of(const FileRecord& record) const {
+    if (has_no_scale(record.image.format) &&
+        !(record.channels[0].moments.min < record.channels[0].moments.max))
+      return std::nullopt;
     if (is_too_narrow(record.image.format)) return spread_alone(record);
     if (!record.image.format.is_labels()) return meters_.at(record.image.format).measure(record.channels);
     return record.channels.front().histogram.size() > 1 ? std::optional(Tone{}) : std::nullopt;
   }
+
+  // One MRI's values may be a hundred times another's, so only a constant volume is surely blank.
+  bool has_no_scale(PixelFormat format) const { return format.is_intensity() && !has_chosen_scale_; }
 
   bool is_too_narrow(PixelFormat format) const {
     return is_too_narrow_for_sketch(format, audit_.scales.at(format));
@@ -121,7 +128,7 @@ class Auditor : public RecordSink {
   void judge_tone(const ImageFacts& image, const std::optional<Tone>& tone) {
     if (!tone) return judge(Rule::blank, image, 0);
     if (image.format.is_labels()) return;
-    judge(Rule::blank, image, tone->spread);
+    if (!has_no_scale(image.format)) judge(Rule::blank, image, tone->spread);
     if (is_too_narrow(image.format)) return;
     judge(Rule::dark, image, tone->highlights);
     judge(Rule::bright, image, tone->shadows);
@@ -185,6 +192,7 @@ class Auditor : public RecordSink {
   }
 
   const Survey& survey_;
+  const bool has_chosen_scale_;
   Audit audit_;
   std::map<PixelFormat, ToneMeter> meters_;
   std::map<PixelFormat, std::vector<Finding>> distances_;

@@ -62,7 +62,9 @@ std::vector<double> balances_of(const ImageFigures& image, double brightness) {
   for (uint32_t c = 0; c < color_channels(image.format); ++c)
     means.push_back(image.channels[c].value_or(ChannelFigures{}).mean);
   if (image.format.model == ColorModel::rgb || image.format.model == ColorModel::rgba) {
-    return {means[0] - means[2], means[1] - (means[0] + means[2]) / 2};
+    // As shares, so that a darker image is not also a bluer one.
+    if (brightness == 0) return {0, 0};
+    return {(means[0] - means[2]) / brightness, (means[1] - (means[0] + means[2]) / 2) / brightness};
   }
   for (double& mean : means) mean -= brightness;
   return means;

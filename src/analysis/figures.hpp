@@ -44,7 +44,8 @@ struct PerImageValues {
   std::vector<float> contrast;  // the mean of their stds
   std::vector<float> shadows;
   std::vector<float> highlights;
-  // For RGB: red less blue, and green less the mean of those. For others: each channel less the brightness.
+  // For RGB: red less blue, and green less the mean of those, over the brightness. For others: each channel
+  // less the brightness.
   std::vector<std::vector<float>> balances;
   // Of those images that have the class.
   std::map<uint32_t, std::deque<float>> class_shares;

@@ -86,7 +86,7 @@ def test_a_map_of_shuffled_pages(histo, tmp_path, stack, rng):
 @pytest.mark.parametrize("told_by", ["uuid", "name", "companion", "master"])
 def test_a_set_of_files_counts_each_plane_once(histo, tmp_path, stack, told_by):
     entries = "".join(
-        f'<TiffData FirstC="{c}" IFD="0" PlaneCount="8"><UUID FileName="{c}.ome.tif">urn:{c}</UUID></TiffData>'
+        f'<TiffData FirstC="{c}" PlaneCount="8"><UUID FileName="{c}.ome.tif">urn:{c}</UUID></TiffData>'
         for c in range(3)
     )
     for c in range(3):

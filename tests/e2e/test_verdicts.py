@@ -159,3 +159,10 @@ def test_charts_by_folder_and_group(histo, scenes, tmp_path):
     plot = (tmp_path / "plot.svg").read_text(encoding="utf-8")
     assert "red by folder" in plot and "data/&lt;night&gt;" in plot
     assert "rgb8 by group" in report(histo, "data", "--group-by=([01]).png")
+
+
+def test_a_faint_volume_is_no_defect(histo, tmp_path, rng):
+    (tmp_path / "mri").mkdir()
+    for name, gain in ("a", 9000), ("b", 8000), ("faint", 20), ("empty", 0):
+        (tmp_path / f"mri/{name}.nii").write_bytes(nifti((rng.random((9, 9, 9)) * gain).astype("i2")))
+    assert histo.run("audit", "mri", "--only=defects", "--paths").stdout == "mri/empty.nii\n"

@@ -44,7 +44,7 @@ def _encoded(frame, syntax, bits):
 
 
 def dicom(frames, syntax=uid.ExplicitVRLittleEndian, fragments=1, preamble=True, **elements):
-    """`frames` is shaped (frames, rows, columns) or (frames, rows, columns, 3). An element of None is left out."""
+    """`frames` is shaped NHW or NHWC. An element of None is left out."""
     bits = 8 * frames.itemsize
     usual = {
         "SOPClassUID": uid.SecondaryCaptureImageStorage,

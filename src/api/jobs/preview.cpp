@@ -51,10 +51,15 @@ class PreviewCanvas : public Transform {
   }
 
   Picture picture() const {
+    const ValueRange scale = format_.is_labels()      ? ValueRange{0, 255}
+                             : format_.is_intensity() ? own_scale()
+                                                      : scale_;
     Picture picture{size_};
     for (const Cell& cell : cells_) {
-      for (const double sum : cell.sums)
-        picture.pixels.push_back(std::lround(sum / std::max(cell.count, 1U)));
+      for (const double sum : cell.sums) {
+        const double tone = 255 * (sum / cell.count - scale.low) / (scale.high - scale.low);
+        picture.pixels.push_back(tone > 0 ? std::lround(std::min(tone, 255.0)) : 0);
+      }
     }
     return picture;
   }
@@ -65,9 +70,20 @@ class PreviewCanvas : public Transform {
     uint32_t count = 0;
   };
 
+  ValueRange own_scale() const {
+    ValueRange own{HUGE_VAL, -HUGE_VAL};
+    for (const Cell& cell : cells_) {
+      if (cell.count > 0)
+        own = {std::min(own.low, cell.sums[0] / cell.count), std::max(own.high, cell.sums[0] / cell.count)};
+    }
+    return own.low < own.high ? own : scale_;
+  }
+
   template <typename Sample>
   void add_run(const Region& run, const uint8_t* pixels) {
     Cell* row = &cells_.at(uint64_t{run.row} * size_.height / whole_.height * size_.width);
+    const double least = format_.is_intensity() ? -HUGE_VAL : scale_.low;
+    const double most = format_.is_intensity() ? HUGE_VAL : scale_.high;
     const size_t channel_step = format_.model == ColorModel::rgb ? sizeof(Sample) : 0;
     for (size_t i = 0; i < run.columns; i += run.column_step == 1 ? stride_ : 1) {
       Cell& cell = row[std::min<uint64_t>((run.column + i * run.column_step) * size_.width / whole_.width,
@@ -82,10 +98,8 @@ class PreviewCanvas : public Transform {
         if (cell.count == 0) cell = {{1.0 * (color >> 16), 1.0 * (color >> 8 & 255), 1.0 * (color & 255)}, 1};
         continue;
       }
-      for (size_t c = 0; c < cell.sums.size(); ++c) {
-        const double tone = 255 * (sample(c) - scale_.low) / (scale_.high - scale_.low);
-        cell.sums[c] += tone > 0 ? std::min(tone, 255.0) : 0;
-      }
+      if (!std::isfinite(sample(0))) continue;
+      for (size_t c = 0; c < cell.sums.size(); ++c) cell.sums[c] += std::clamp(sample(c), least, most);
       ++cell.count;
     }
   }

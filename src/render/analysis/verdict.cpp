@@ -110,7 +110,8 @@ std::string contents_sentences(const Survey& survey, std::string_view side) {
   if (groups.size() > kMostFormats) formats.push_back(count_of(groups.size() - kMostFormats, "other format"));
   return fmt::format(
       "{} holds {}{}. {}", side.empty() ? "The dataset" : side, count_of(survey.result.counted, "image"),
-      groups.size() == 1 ? " in " + groups[0].format.name() : ": " + listed(formats), sizes_text(survey));
+      groups.size() == 1 ? " of the format " + groups[0].format.name() : ": " + listed(formats),
+      sizes_text(survey));
 }
 
 std::string findings_sentences(const Audit& audit, std::string_view side) {
@@ -148,8 +149,14 @@ std::string cause_text(const Cause& cause, const Comparison& comparison) {
   std::string text =
       agree ? fmt::format(fmt::runtime(cause.b_ranks_higher ? wording.higher : wording.lower), object)
             : "differs in " + subject_of(cause);
-  if (cause.format && cause.figure != Figure::format_share && comparison.groups.size() > 1)
+  const auto formats_compared = std::ranges::count_if(
+      comparison.groups, [](const GroupComparison& group) { return !group.channels.empty(); });
+  if (cause.format && cause.figure != Figure::format_share && formats_compared > 1)
     text += " in " + cause.format->name();
+  if (cause.figure == Figure::red_less_blue || cause.figure == Figure::green_less_others) {
+    return fmt::format("B {}: {}{} of the brightness", text, wording.measure,
+                       against(100 * cause.b, 100 * cause.a, "%"));
+  }
   if (cause.figure > Figure::class_share)
     return fmt::format("B {}: {}{}", text, wording.measure, against(cause.b, cause.a, ""));
   return fmt::format("B {}: {}", text, against(100 * cause.b, 100 * cause.a, "%"));
@@ -159,16 +166,15 @@ std::string drift_sentences(const Comparison& comparison) {
   const Drift& drift = comparison.drift;
   const std::string p = p_text(drift.p);
   if (drift.p <= kClearP) return fmt::format("B differs from A ({}).", p);
-  std::string text = drift.p <= Drift::kCauseP
-                         ? fmt::format("B may differ from A ({}).", p)
-                         : fmt::format("No difference between A and B stands out from chance ({}).", p);
-  if (!drift.is_too_small) return text;
+  if (drift.p <= Drift::kCauseP) return fmt::format("B may differ from A ({}).", p);
+  if (!drift.is_too_small)
+    return fmt::format("No difference between A and B stands out from chance ({}).", p);
   const size_t in_a = comparison.a->images.size();
   const size_t in_b = comparison.b->images.size();
-  return text + fmt::format(
-                    " With {}, {} is too small to tell: it takes about {} to show a gross change, and 60 a "
-                    "moderate one.",
-                    count_of(std::min(in_a, in_b), "image"), in_a < in_b ? "A" : "B", Drift::kFewestImages);
+  return fmt::format(
+      "With {}, {} is too small to tell whether the two differ ({}). It takes about {} images a side to show "
+      "a gross change, and 60 a moderate one.",
+      count_of(std::min(in_a, in_b), "image"), in_a < in_b ? "A" : "B", p, Drift::kFewestImages);
 }
 
 std::vector<std::string> cause_lines(const Comparison& comparison) {

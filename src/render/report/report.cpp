@@ -26,7 +26,7 @@ constexpr std::string_view kStyle = R"(
 .key span { white-space: nowrap; margin-right: 8px }
 .key i { display: inline-block; width: 12px; height: 12px; margin-right: 4px; outline: 1px solid #d9dee3 }
 img[src^="data:image/png"] { image-rendering: pixelated }
-@media (max-width: 600px) { body { padding: 8px 12px 32px } h1 { font-size: 20px } }
+@media (max-width: 600px) { body { padding: 8px 12px 32px } h1 { font-size: 20px } td { white-space: nowrap } }
 h4 { margin: 14px 0 0 } code { font-size: 13px }
 .pictures { display: flex; flex-wrap: wrap; gap: 12px; margin: 8px 0 }
 figure { margin: 0; width: 128px; font-size: 12px; line-height: 1.3; overflow-wrap: anywhere }
@@ -186,8 +186,8 @@ std::string histo::report_html(std::span<const Audit> datasets, const std::optio
     if (!overlap.rows.empty()) page += shared_pictures(*comparison, thumbnails) + html(overlap, kMostRows);
   }
   for (const Audit& dataset : datasets) {
-    page += heading_for(datasets, dataset, "Findings") + findings_section(dataset, &thumbnails);
     page += heading_for(datasets, dataset, "Failures") + failures_section(dataset.survey->result);
+    page += heading_for(datasets, dataset, "Findings") + findings_section(dataset, &thumbnails);
   }
   return chart::html_page("histo: " + title, page, kStyle);
 }
