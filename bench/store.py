@@ -105,6 +105,14 @@ def repeat_rows(bench: Bench, first_copy: int, copies: int) -> None:
     )
     photos = len(bench.photos)
     with contextlib.closing(sqlite3.connect(bench.store)) as database, database:
+        # Version 1 has no checksums to get right, and the next run upgrades it.
+        for table, added in (
+            ("files", "companions rules checksum"),
+            ("settings", "options files_checksum checksum"),
+        ):
+            for column in added.split():
+                database.execute(f"ALTER TABLE {table} DROP COLUMN {column}")
+        database.execute("PRAGMA user_version = 1")
         for copy in range(first_copy, first_copy + copies):
             values = {"shift": copy * photos, "name": f"/data/{copy:06}/", "photos": photos}
             database.execute(
