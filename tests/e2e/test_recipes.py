@@ -1,5 +1,6 @@
 """The commands of docs/recipes.md, on small datasets of the same layouts."""
 
+import gzip
 import re
 import shlex
 from pathlib import Path
@@ -9,9 +10,12 @@ import pytest
 import tifffile
 from PIL import Image
 from test_views import seen
+from volume_files import nifti
 
 PAGE = (Path(__file__).parents[2] / "docs" / "recipes.md").read_text()
-IMAGENET, WEIGHTS, CLASSES, STRETCH = (shlex.split(line) for line in re.findall(r"^histo (.*)", PAGE, re.M))
+IMAGENET, WEIGHTS, CLASSES, STRETCH, NNUNET = (
+    shlex.split(line) for line in re.findall(r"^histo (.*)", PAGE, re.M)
+)
 
 
 def test_imagenet(histo, save):
@@ -37,3 +41,16 @@ def test_stretch(histo, tmp_path):
     (tmp_path / "tiles").mkdir()
     tifffile.imwrite(tmp_path / "tiles/a.tif", np.arange(-20, 101).clip(0).astype(np.uint16).reshape(11, 11))
     assert re.search(r"2% +98%.*\n +gray +1 +100 +\S+ +\S+ +2 +98 ", histo.run(*STRETCH).stdout)
+
+
+def test_nnunet(histo, tmp_path):
+    units = np.arange(-100, 300, dtype=np.int16).reshape(4, 10, 10)
+    for name, voxels in ("imagesTr/ct_1_0000", units), ("labelsTr/ct_1", np.uint8(units >= 100)):
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / f"{name}.nii.gz").write_bytes(gzip.compress(nifti(voxels)))
+    (channel,) = histo.channels(*NNUNET)
+    assert (channel["mean"], channel["percentiles"]["0.5"], channel["percentiles"]["99.5"]) == (
+        199.5,
+        100,
+        298,
+    )
