@@ -43,7 +43,10 @@ void CommandLine::flag(const std::string& names, const std::string& help, bool& 
 }
 
 void CommandLine::flag(const std::string& names, const std::string& help, std::function<void()> when_given) {
-  app_->add_flag_callback(names, std::move(when_given), help)->group(section_);
+  declarations_.emplace_back(names,
+                             [this, names, help, when_given = std::move(when_given), section = section_] {
+                               app_->add_flag_callback(names, when_given, help)->group(section);
+                             });
 }
 
 void CommandLine::option(const std::string& names, const std::string& value_name, const std::string& help,
@@ -60,7 +63,9 @@ void CommandLine::option(const std::string& names, const std::string& value_name
     }
     return true;
   };
-  app_->add_option(names, std::move(take_each), help)->type_name(value_name)->take_all()->group(section_);
+  declarations_.emplace_back(names, [this, names, value_name, help, take_each, section = section_] {
+    app_->add_option(names, take_each, help)->type_name(value_name)->take_all()->group(section);
+  });
 }
 
 std::vector<std::string> CommandLine::parse(Arguments arguments) { return parse(arguments, false).front(); }
@@ -71,6 +76,15 @@ std::vector<std::vector<std::string>> CommandLine::parse_sides(Arguments argumen
 
 std::vector<std::vector<std::string>> CommandLine::parse(Arguments arguments, bool takes_sides) {
   const auto end_of_options = std::ranges::find(arguments, "--");
+  // Declaring them all would take a tenth of the time of counting one image.
+  for (const auto& [names, declare] : declarations_) {
+    const auto may_need = [&all = names](const std::string& word) {
+      const bool is_short = word.starts_with('-') && !word.starts_with("--");
+      return is_short || word.starts_with("--help") ||
+             (word.starts_with("--") && all.ends_with(word.substr(0, word.find('='))));
+    };
+    if (std::any_of(arguments.begin(), end_of_options, may_need)) declare();
+  }
   try {
     app_->parse(std::vector<std::string>(std::make_reverse_iterator(end_of_options), arguments.rend()));
   } catch (const CLI::CallForHelp&) {

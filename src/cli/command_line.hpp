@@ -42,6 +42,8 @@ class CommandLine {
 
   std::unique_ptr<CLI::App> app_;
   std::string section_ = "Options";
+  // By their names. Each gives an option to CLI11.
+  std::vector<std::pair<std::string, std::function<void()>>> declarations_;
 };
 
 }  // namespace histo::cli
