@@ -14,7 +14,7 @@ from histo._options import KINDS, Path, SummaryOptions, native_options, settings
 from histo._progress import Report as Progress
 from histo._progress import reporting
 from histo._result import Result
-from histo._scan import load, scan
+from histo._scan import load
 from histo._sources import Dataset, side_of
 
 if TYPE_CHECKING:
@@ -89,20 +89,23 @@ def report(
     return Report(answer[2], answer[1])
 
 
-def merge(parts: Dataset, output: Path, *, per_image: bool = True, **options: Any) -> Result:
+def merge(
+    parts: Dataset,
+    output: Path,
+    *,
+    per_image: bool = True,
+    storage_options: Mapping[str, Any] | None = None,
+    progress: bool | Progress | None = None,
+    **options: Any,
+) -> Result:
     """Joins stores and results with rows into the store `output`, taking each file once, and loads that.
 
-    Paths that are no stores are counted first, with the options of `scan`.
+    Other paths are counted first, as for `compare`.
     """
-    paths, records = side_of(parts)
-    summary = {name: options.pop(name) for name in _SUMMARY if name in options}
-    settings_of(options, [*_READING, "bins", "range"])
-    if uncounted := [path for path in paths if not _native.is_store(path)]:
-        by_class: dict[str, Any] = {"by": "class"} if summary.get("by") == "class" else {}
-        records += side_of(scan(uncounted, per_image=True, **by_class | options))[1]
-    stores = [path for path in paths if path not in uncounted]
-    _run(_native.merge, [(stores, records)], {"output": os.fspath(output)}, ["output"], [], None, False)
-    return load(output, per_image=per_image, **summary)
+    allowed = [*_READING, "bins", "range", "output"]
+    chosen = options | {"output": os.fspath(output)}
+    _run(_native.merge, [side_of(parts)], chosen, allowed, [], storage_options, progress)
+    return load(output, per_image=per_image, **{name: options[name] for name in _SUMMARY if name in options})
 
 
 def _range_text(ends: tuple[float, float] | str) -> str:

@@ -38,7 +38,7 @@ class Saved(NamedTuple):
 def side_of(dataset: Dataset) -> _Side:
     sources = [dataset] if isinstance(dataset, str | bytes | os.PathLike | Result) else list(dataset)
     paths: list[bytes] = []
-    records: list[_native.Records] = []
+    results: list[list[_native.Records]] = []
     for source in sources:
         if not isinstance(source, Result):
             paths += existing_paths([source])
@@ -46,9 +46,8 @@ def side_of(dataset: Dataset) -> _Side:
         # Those of old pickles have no histograms.
         if not source._rows or any(len(chunk) < 6 for chunk in source._rows):
             raise ValueError("the result has no rows: scan with per_image=True, or pass a store")
-        for chunk in source._rows:
-            if isinstance(origin := chunk[5], Saved):
-                paths.append(origin.path())
-            elif isinstance(origin, _native.Records):
-                records.append(origin)
-    return paths, records
+        origins = [chunk[5] for chunk in source._rows]
+        paths += [origin.path() for origin in origins if isinstance(origin, Saved)]
+        if scans := [origin for origin in origins if isinstance(origin, _native.Records)]:
+            results.append(scans)
+    return paths, results

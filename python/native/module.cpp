@@ -6,6 +6,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <chrono>
 #include <future>
 
@@ -134,15 +135,17 @@ void count_on_gpu(const Array& array, const std::string& layout, int gpu, uintpt
 }
 
 void define_analysis(nb::module_& module, const char* name, decltype(&detail::compare_sides) work) {
-  using Sides = std::vector<std::pair<std::vector<nb::bytes>, std::vector<Records>>>;
+  using Sides = std::vector<std::pair<std::vector<nb::bytes>, std::vector<std::vector<Records>>>>;
   module.def(
       name,
       [work](const Sides& given, const Options& options, const detail::Settings& settings,
              const nb::object& report) {
         std::vector<detail::Side> sides;
-        for (const auto& [paths, all_records] : given) {
+        for (const auto& [paths, results] : given) {
           detail::Side& side = sides.emplace_back(detail::Side{strings_of(paths)});
-          for (const Records& records : all_records) side.records.push_back(records.kept);
+          for (const std::vector<Records>& scans : results) {
+            std::ranges::transform(scans, std::back_inserter(side.results.emplace_back()), &Records::kept);
+          }
         }
         const detail::Answer answer = interruptibly(
             options, report, [&](const Options& watched) { return work(sides, watched, settings); });
@@ -240,7 +243,6 @@ void define_functions(nb::module_& module) {
   define_analysis(module, "audit", detail::audit_side);
   define_analysis(module, "report", detail::report_sides);
   define_analysis(module, "merge", detail::merge_side);
-  module.def("is_store", [](const nb::bytes& path) { return detail::is_store(string_of(path)); });
   module.def("threshold_names", detail::threshold_names);
   module.def("bin_edges", detail::bin_edges);
   module.def("count_on_host", count_on_host);

@@ -16,12 +16,6 @@ double mean_over(const Values& values, size_t count) {
   return count > 0 ? static_cast<double>(sum / count) : 0;
 }
 
-double median_of(std::vector<float> values) {
-  const auto middle = values.begin() + static_cast<ptrdiff_t>(values.size() / 2);
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
-
 class DriftTests {
  public:
   DriftTests(const Survey& a, const Survey& b) : a_(a), b_(b) {}
@@ -91,9 +85,7 @@ class DriftTests {
       std::ranges::transform(side.images, values.begin(), value_of_image);
       return values;
     };
-    const std::vector<float> a = values_in(a_);
-    const std::vector<float> b = values_in(b_);
-    add({figure, {}, 0, median_of(a), median_of(b)}, ties_of(a, b));
+    test_means({figure}, values_in(a_), values_in(b_));
   }
 
   void test_classes(PixelFormat format, const PerImageValues& a, const PerImageValues& b) {

@@ -29,7 +29,7 @@ struct Cause {
   Figure figure = Figure::brightness;
   std::optional<PixelFormat> format;
   uint32_t number = 0;  // of a channel or a class
-  // Each side's mean of the figure, or for sizes its median.
+  // Each side's mean of the figure.
   double a = 0;
   double b = 0;
   bool b_ranks_higher = false;

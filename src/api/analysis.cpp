@@ -21,7 +21,7 @@ std::vector<Sources> sources_of(const std::vector<Side>& sides) {
   std::vector<Sources> all;
   for (const Side& side : sides) {
     Sources& sources = all.emplace_back(Sources{side.paths});
-    if (!side.records.empty()) sources.stores.push_back(KeptRecords::store_of(side.records));
+    for (const auto& records : side.results) sources.stores.push_back(KeptRecords::store_of(records));
   }
   return all;
 }
@@ -104,11 +104,11 @@ Answer report_sides(const std::vector<Side>& sides, const Options& options, cons
 Answer merge_side(const std::vector<Side>& sides, const Options& options, const Settings& /*settings*/) {
   return with_standard_errors([&] {
     const CountJob& job = OptionsState::of(options);
-    return Answer{.notes = merge(sources_of(sides).at(0), job.store.value(), {}, job.scan.cancel).notes};
+    return Answer{
+        .notes = merge(as_stores(sources_of(sides).at(0), job.scan), job.store.value(), {}, job.scan.cancel)
+                     .notes};
   });
 }
-
-bool is_store(const std::string& path) { return StoreLock::is_database(path); }
 
 std::vector<std::string> threshold_names() {
   std::vector<std::string> names;

@@ -72,7 +72,7 @@ HISTO_API Counts load_store(const std::string& store, const Options& options, Ro
 // One dataset: stores, whatever can be counted, and earlier scans.
 struct Side {
   std::vector<std::string> paths;
-  std::vector<std::shared_ptr<KeptRecords>> records;
+  std::vector<std::vector<std::shared_ptr<KeptRecords>>> results;  // each may be a sum of scans
 };
 
 // Options of the audit or the comparison, by their flags' names and as they are typed.
@@ -92,9 +92,8 @@ HISTO_API Answer audit_side(const std::vector<Side>& sides, const Options& optio
 // Of one side or two. The option "output" names the page.
 HISTO_API Answer report_sides(const std::vector<Side>& sides, const Options& options,
                               const Settings& settings);
-// Into the store that the option "output" names. Its paths are stores.
+// Into the store that the option "output" names.
 HISTO_API Answer merge_side(const std::vector<Side>& sides, const Options& options, const Settings& settings);
-HISTO_API bool is_store(const std::string& path);
 // The rules that have a threshold.
 HISTO_API std::vector<std::string> threshold_names();
 

@@ -122,7 +122,7 @@ int compare_command(Arguments arguments) {
   const std::vector<Dataset> sides = open_with_progress(sides_named(line, arguments, 2), request, summary);
   const int exit_code = account_for(sides);
   for (const Dataset& side : sides) say_notes("failed", side.survey.result.failed);
-  const Comparison comparison = compare_datasets(sides[0], sides[1], range);
+  const Comparison comparison = compare_datasets(sides[0], sides[1], range, gate.most_p());
   print(as_json ? comparison_json(comparison) : comparison_text(comparison));
   for (const std::string& caveat : caveats_of(comparison)) say(caveat);
   return gate.stops(comparison) ? kExitAboveLimit : exit_code;

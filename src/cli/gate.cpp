@@ -37,9 +37,10 @@ void say_what_the_limit_misses(const Comparison& comparison) {
 }
 
 bool lacks_a_channel(const Comparison& comparison) {
-  return std::ranges::any_of(comparison.groups, [](const GroupComparison& group) {
-    return std::ranges::any_of(group.channels, &ChannelComparison::is_empty_on_one_side);
-  });
+  return !comparison.largest_distance() ||
+         std::ranges::any_of(comparison.groups, [](const GroupComparison& group) {
+           return std::ranges::any_of(group.channels, &ChannelComparison::is_empty_on_one_side);
+         });
 }
 
 }  // namespace

@@ -13,7 +13,8 @@ namespace histo {
 class Codecs {
  public:
   // Once `cancel` is true, opening and decoding throw Cancelled. It may be null.
-  Codecs(CountOptions options, const Limits& limits, const std::atomic<bool>* cancel);
+  Codecs(CountOptions options, const Limits& limits, const std::atomic<bool>* cancel,
+         bool are_masks_of_stacks = false);
   ~Codecs();
 
   const DecodeSettings& settings() const { return settings_; }

@@ -21,6 +21,8 @@ class Decoder {
   virtual Size size_of(uint32_t /*page*/) const { return {info().width, info().height}; }
   // Before any resize or crop.
   virtual Size stored_size_of(uint32_t page) const { return size_of(page); }
+  // Toward what a volume's three axes run, as in "RAS"; empty if the file does not say.
+  virtual std::string orientation() const { return {}; }
   // The page that best shows the image: in a volume, the middle slice.
   virtual uint32_t middle_page() const { return 0; }
 

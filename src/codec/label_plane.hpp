@@ -14,7 +14,6 @@ class LabelPlane : private Transform {
   // Decodes the mask, which gives index8 or index16. Throws FileError.
   LabelPlane(Decoder& mask, bool keeps_nodata, uint64_t most_memory);
 
-  uint32_t pages() const { return pages_.size(); }
   // kNoClass where the mask is not valid.
   void read(const Region& run, std::span<uint32_t> labels);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -11,8 +12,9 @@ struct Stack {
   static constexpr uint32_t kNoChannel = UINT32_MAX;
 
   struct Place {
-    uint32_t channel = kNoChannel;  // a page without one is not counted
-    uint32_t plane = 0;             // among the slices and times that the file holds
+    uint32_t channel = kNoChannel;          // a page without one is not counted
+    uint32_t plane = 0;                     // among the slices and times that the file holds
+    std::array<uint64_t, 3> coordinates{};  // of that plane: series, Z and T
   };
 
   uint32_t channels = 1;  // each is as many bands as a page has samples

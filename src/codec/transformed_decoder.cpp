@@ -72,6 +72,7 @@ class TransformedDecoder : public Decoder {
   uint32_t channel_of(size_t part) const override { return inner_->channel_of(inner_parts(part).front()); }
   std::vector<std::string> warnings() const override { return inner_->warnings(); }
 
+  std::string orientation() const override { return inner_->orientation(); }
   uint32_t middle_page() const override { return inner_->middle_page(); }
   Size stored_size_of(uint32_t page) const override { return inner_->size_of(page); }
   Size size_of(uint32_t page) const override { return View::size_for(options_, inner_->size_of(page)); }

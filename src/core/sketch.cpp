@@ -31,7 +31,7 @@ uint32_t intensity_key(double value) {
   if (key >= kEndOfStretched) {
     key += kAddedKeys;
   } else if (key >= kFirstStretched) {
-    // Fractions are rounded as in any sketch, so that floats fill no more bins here than elsewhere.
+    // Fractions are rounded as in any sketch, which keeps the bins of floats few.
     const bool is_whole = static_cast<int32_t>(magnitude) == magnitude;
     key = kFirstStretched +
           static_cast<int32_t>((is_whole ? magnitude : sketched_magnitude(key)) - kSketchIntegers);

@@ -24,10 +24,18 @@ std::string_view below_root(const Input& entry) {
                                : base_name(entry.path);
 }
 
-std::string without_extension(std::string_view path) {
-  if (ends_with_any(path, {".nii.gz"})) path.remove_suffix(3);
+// DICOM files often have none, or end in a number.
+size_t extension_bytes(std::string_view path) {
+  if (ends_with_any(path, {".nii.gz"})) return 7;
+  if (ends_with_any(path, {".ome.tif", ".ome.tiff"})) return path.size() - path.rfind('.') + 4;
   const size_t dot = path.find_last_of("./");
-  return std::string(dot != std::string_view::npos && path[dot] == '.' ? path.substr(0, dot) : path);
+  const bool is_one = dot != std::string_view::npos && path[dot] == '.' &&
+                      path.find_first_not_of("0123456789", dot + 1) != std::string_view::npos;
+  return is_one ? path.size() - dot : 0;
+}
+
+std::string without_extension(std::string_view path) {
+  return std::string(path.substr(0, path.size() - extension_bytes(path)));
 }
 
 class OneEntry : public Lister {
@@ -84,7 +92,8 @@ class MaskFinder : public Lister {
   }
 
   void add(Input entry) {
-    const bool is_mask = entry.role == Input::Role::image || listing_->has_image_name(entry.path);
+    const bool is_mask = entry.role == Input::Role::image || listing_->has_image_name(entry.path) ||
+                         (entry.is_readable() && extension_bytes(entry.path) == 0);
     if (!is_mask && entry.kind == Input::Kind::failed) unread_ = "; " + entry.path + ": " + entry.reason;
     if (!is_mask || entry.kind == Input::Kind::skipped) return;
     if (entry.member &&

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 #include "codec/label_plane.hpp"
@@ -15,21 +16,47 @@ namespace {
 // For each thread.
 constexpr uint64_t kMostLabelMemory = uint64_t{64} << 20;
 
-// A stack's mask may have a page for each plane, which serves all the channels.
-uint32_t mask_page(const Decoder& image, uint32_t mask_pages, uint32_t page) {
-  return mask_pages == image.info().pages ? page : image.stack()->places[page].plane;
+// For each page of a stack, the mask's page at the same place, if the mask has a description that fits.
+std::vector<uint32_t> pages_by_description(const Stack& mask, const Stack& image) {
+  std::map<std::pair<uint32_t, std::array<uint64_t, 3>>, uint32_t> of_mask;
+  for (uint32_t page = 0; page < mask.places.size(); ++page)
+    of_mask[{mask.places[page].channel, mask.places[page].coordinates}] = page;
+  std::vector<uint32_t> pages;
+  for (const Stack::Place& place : image.places) {
+    const auto found = of_mask.find({mask.channels == 1 ? 0 : place.channel, place.coordinates});
+    if (found == of_mask.end() && place.channel != Stack::kNoChannel) return {};
+    pages.push_back(found != of_mask.end() ? found->second : 0);
+  }
+  return mask.planes == image.planes ? pages : std::vector<uint32_t>();
 }
 
-void require_same_size(const Decoder& mask, const Decoder& image) {
-  const uint32_t pages = mask.info().pages;
+// Empty if the pages go together in turn. A stack's mask may have a page for each plane, which serves all
+// channels.
+std::vector<uint32_t> mask_pages(const Decoder& mask, const Decoder& image) {
+  const uint32_t count = mask.info().pages;
   const Stack* stack = image.stack();
-  if (pages != image.info().pages && (stack == nullptr || pages != stack->planes)) {
-    throw FileError(fmt::format("it has {} pages, and the image {}{}", pages, image.info().pages,
+  std::vector<uint32_t> pages;
+  if (stack != nullptr && mask.stack() != nullptr) pages = pages_by_description(*mask.stack(), *stack);
+  if (!pages.empty() || count == image.info().pages) return pages;
+  if (stack == nullptr || count != stack->planes) {
+    throw FileError(fmt::format("it has {} pages, and the image {}{}", count, image.info().pages,
                                 stack == nullptr ? "" : fmt::format(" in {} planes", stack->planes)));
   }
+  std::ranges::transform(stack->places, std::back_inserter(pages), &Stack::Place::plane);
+  return pages;
+}
+
+struct Labels {
+  std::vector<uint32_t> pages;
+  std::unique_ptr<LabelPlane> plane;
+
+  uint32_t page_for(uint32_t page) const { return pages.empty() ? page : pages[page]; }
+};
+
+void require_same_size(const Decoder& mask, const Labels& labels, const Decoder& image) {
   for (uint32_t page = 0; page < image.info().pages; ++page) {
-    if (stack != nullptr && stack->places[page].channel == Stack::kNoChannel) continue;
-    const Size own = mask.stored_size_of(mask_page(image, pages, page));
+    if (image.stack() != nullptr && image.stack()->places[page].channel == Stack::kNoChannel) continue;
+    const Size own = mask.stored_size_of(labels.page_for(page));
     const Size wanted = image.stored_size_of(page);
     if (own == wanted) continue;
     throw FileError(fmt::format("it is {}x{} pixels, and the image {}x{}", own.width, own.height,
@@ -37,8 +64,8 @@ void require_same_size(const Decoder& mask, const Decoder& image) {
   }
 }
 
-std::unique_ptr<LabelPlane> labels_of(const ScanContext& context, const Input& mask, const Decoder& image,
-                                      std::vector<std::string>& warnings) try {
+Labels labels_of(const ScanContext& context, const Input& mask, const Decoder& image,
+                 std::vector<std::string>& warnings) try {
   const OpenInput file = open_input(mask);
   std::vector<uint8_t> head(std::min<uint64_t>(file.bytes->size(), kSniffBytes));
   file.bytes->read_at(0, head);
@@ -46,11 +73,18 @@ std::unique_ptr<LabelPlane> labels_of(const ScanContext& context, const Input& m
       context.mask_codecs.open(*sniff(head, mask.path, true).format, *file.bytes, file.sidecars);
   check_memory(Amount{LabelPlane::kBytesForPage} * decoder->info().pages, context.request.run.limits,
                "listing its pages");
-  require_same_size(*decoder, image);
-  auto labels =
+  Labels labels{mask_pages(*decoder, image)};
+  require_same_size(*decoder, labels, image);
+  labels.plane =
       std::make_unique<LabelPlane>(*decoder, context.request.counting.keep_nodata,
                                    std::min(kMostLabelMemory, context.request.run.limits.image_memory));
   for (const std::string& warning : decoder->warnings()) warnings.push_back("its mask: " + warning);
+  if (const std::string own = decoder->orientation();
+      !own.empty() && !image.orientation().empty() && own != image.orientation()) {
+    warnings.push_back(
+        fmt::format("its mask's axes run {} and its own {}, but voxels are matched as they are stored", own,
+                    image.orientation()));
+  }
   return labels;
 } catch (const FileError& error) {
   throw FileError(fmt::format("its mask {}: {}", mask.path, error.what()));
@@ -61,10 +95,10 @@ std::unique_ptr<LabelPlane> labels_of(const ScanContext& context, const Input& m
 void count_under_mask(const ScanContext& context, Decoder& image, const Input& mask, CpuCounter& counter,
                       FileRecord& record) {
   if (mask.path.empty()) throw FileError(mask.reason);
-  const std::unique_ptr<LabelPlane> labels = labels_of(context, mask, image, record.warnings);
+  const Labels labels = labels_of(context, mask, image, record.warnings);
   const auto read_labels = [&](Region run, std::span<uint32_t> into) {
-    run.page = mask_page(image, labels->pages(), run.page);
-    labels->read(run, into);
+    run.page = labels.page_for(run.page);
+    labels.plane->read(run, into);
   };
   std::map<uint32_t, std::vector<size_t>> parts_by_channel;
   for (size_t part = 0; part < image.parts(); ++part)

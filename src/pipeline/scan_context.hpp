@@ -18,7 +18,7 @@ struct ScanContext {
                      .keep_nodata = request.counting.keep_nodata,
                      .resize = request.counting.resize,
                      .crop = request.counting.crop},
-                    request.run.limits, request.cancel),
+                    request.run.limits, request.cancel, request.counting.color == ColorMode::channels),
         workers(request.run.threads, request.counting, request.cancel),
         gpus(request.run, workers.threads(), std::move(factory), request.timeline),
         router(gpus, codecs, request.counting, request.run, workers.threads(), may_pool,

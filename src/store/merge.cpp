@@ -150,6 +150,12 @@ uint64_t merge_stores(Parts parts, Store& into, const std::atomic<bool>* cancel)
                       part, entry.id});
     });
   }
+  // What was counted from memory has no date, and its name may be a mere number. Only its content tells it
+  // apart.
+  for (Row& row : rows) {
+    if (row.stamp.modified_ns == 0 && row.stamp.changed_ns == 0 && !row.failed)
+      row.location += '\0' + hash_in(*parts[row.part], row);
+  }
   const size_t found = rows.size();
   std::ranges::stable_sort(rows, {}, &Row::location);
   drop_repeats(parts, rows, [](const Row& a, const Row& b) { return a.location == b.location; });

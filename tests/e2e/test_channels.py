@@ -157,3 +157,16 @@ def test_names_reach_every_output_as_text(histo, tmp_path, stack):
         assert "&lt;b&gt;mCherry" in text and "<b>mCherry" not in text
     write("b.ome.tif", NAMES[::-1])
     assert "name their channels differently" in histo.run("a.ome.tif", "b.ome.tif", FLAG).stdout
+
+
+@pytest.mark.parametrize("mask_channels", [1, 3])
+def test_a_mask_in_another_order(histo, tmp_path, stack, rng, mask_channels):
+    labels = rng.integers(0, 2, (2, 4, mask_channels, 6, 7), np.uint8)
+    write_pages(tmp_path / "images/a.ome.tif", stack, ome("<TiffData/>"))
+    write_pages(
+        tmp_path / "masks/a.tif", labels.transpose(2, 1, 0, 3, 4), ome("", "XYTZC", (2, 4, mask_channels))
+    )
+    result = histo.json("images", FLAG, "--mask=masks")
+    assert result["warnings"] == []
+    for c, channel in enumerate(result["groups"][0]["channels"]):
+        assert_statistics(channel, stack[:, :, c][labels[:, :, c % mask_channels] > 0])

@@ -186,3 +186,31 @@ def test_a_missing_helper_is_no_fault_of_a_file(histo):
     histo.program = shutil.copy(histo.program, histo.folder / "bin")
     (histo.folder / "a.dcm").write_bytes(dicom(np.ones((1, 2, 2), np.uint8)))
     assert "lacks its helper program histo-dicom" in histo.run("a.dcm", code=1).stderr
+
+
+def test_private_data_in_place_of_pixels_is_skipped(histo):
+    header = dicom(np.ones((1, 2, 2), np.uint8), PixelData=None, BitsAllocated=None)
+    private = b"\xe1\x7f\x10\x00LO\x04\x00CSA " + b"\xe1\x7f\x10\x10OB\0\0\x04\0\0\0data"
+    (histo.folder / "a.dcm").write_bytes(header + private)
+    assert histo.json("a.dcm", code=1)["skipped"] == 1
+
+
+def test_padding_in_a_jpeg_gives_a_warning(histo, rng):
+    frames = rng.integers(0, 999, (1, 9, 9), np.uint16)
+    file = pydicom.dcmread(io.BytesIO(dicom(frames, uid.JPEGLosslessSV1)))
+    (jpeg,) = pydicom.encaps.generate_frames(file.PixelData, number_of_frames=1)
+    file.PixelData = pydicom.encaps.encapsulate([jpeg[: jpeg.rindex(b"\xff\xd9")] + bytes(20) + b"\xff\xd9"])
+    file.save_as(histo.folder / "a.dcm")
+    result = histo.json("a.dcm")
+    assert_statistics(result["groups"][0]["channels"][0], frames)
+    assert "stray bytes" in result["warnings"][0]["reason"]
+
+
+def test_masks_go_by_names_without_extensions(histo, save):
+    frames = np.array([[[5, 9]]], np.uint8)
+    save("masks/1.2.840.7.png", np.array([[0, 1]], np.uint8))
+    (histo.folder / "masks/IM1").write_bytes(dicom(frames // 9))
+    (histo.folder / "images").mkdir()
+    for name in "1.2.840.7", "IM1":
+        (histo.folder / "images" / name).write_bytes(dicom(frames))
+    assert_statistics(histo.channels("images", "--mask=masks")[0], [9, 9])

@@ -15,7 +15,7 @@ from volume_files import dicom, nifti
 CHANGES = {
     "brightness": (lambda image: image * 0.75, "B is darker: mean"),
     "contrast": (lambda image: image.mean() + (image - image.mean()) * 0.7, "B has less contrast: std"),
-    "size": (lambda image: image[::2, ::2], "B has smaller images: median side 28 against 55"),
+    "size": (lambda image: image[::2, ::2], "B has smaller images: mean side 28 against 55"),
     "colour balance": (lambda image: image[..., ::-1], "B is bluer"),
 }
 
@@ -166,3 +166,8 @@ def test_a_faint_volume_is_no_defect(histo, tmp_path, rng):
     for name, gain in ("a", 9000), ("b", 8000), ("faint", 20), ("empty", 0):
         (tmp_path / f"mri/{name}.nii").write_bytes(nifti((rng.random((9, 9, 9)) * gain).astype("i2")))
     assert histo.run("audit", "mri", "--only=defects", "--paths").stdout == "mri/empty.nii\n"
+
+
+def test_another_format_altogether_is_drift(histo, scenes):
+    scenes("a", 20), scenes("b", 20, lambda image: image[..., 0])
+    assert "more gray8" in histo.run("compare", "a", "b", "--fail-p=0.01", "--fail-above=0.1", code=4).stderr

@@ -114,3 +114,19 @@ def test_the_example_notebook_runs(tmp_path, monkeypatch):
             exec("".join(cell["source"]), names)
     assert names["comparison"].causes[0].what == "brightness"
     assert set(names["findings"].defects) == {"failed", "blank", "identical"}
+
+
+def test_merge_tells_files_apart_as_a_store_does(data, photos):
+    with pytest.warns(RuntimeWarning, match="15 repeats"):
+        assert (
+            histo.merge([histo.scan(path, per_image=True) for path in ("a", "a/part0")], "a.db").counted == 30
+        )
+    files = list(photos[1].values())
+    histo.scan_bytes(files[:5], output="numbered.db")
+    assert (
+        histo.merge(["numbered.db", histo.scan_bytes(files[5:9], per_image=True)], "numbered.db").counted == 9
+    )
+    histo.scan("a", color="gray", output="gray.db")
+    assert list(histo.merge(["gray.db", "b"], "all.db").groups) == ["gray8"]
+    with pytest.raises(RuntimeError, match="other counting options"):
+        histo.merge(["gray.db"], "other.db", color="rgb")

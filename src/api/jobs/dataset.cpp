@@ -79,21 +79,25 @@ CountOptions agreed_options(CountOptions given, std::span<const Side> sides) {
   return checked(given);
 }
 
-Dataset gather(Side side, ScanRequest request, const SummaryOptions& summary) {
+std::shared_ptr<Store> temporary_store(const CountOptions& options) {
+  return Store::create_draft("", "the temporary store in $TMPDIR", options);
+}
+
+// Adds a store of the side's other paths, and gives why no GPU counted them.
+std::string count_the_rest(Side& side, ScanRequest request) {
+  if (side.uncounted.empty()) return {};
   if (!side.stores.empty()) request.counting = side.stores.front()->settings().options;
-  const auto draft = [&request] {
-    return Store::create_draft("", "the temporary store in $TMPDIR", request.counting);
-  };
-  std::string why_no_gpu;
-  if (!side.uncounted.empty()) {
-    request.inputs.paths = side.uncounted;
-    why_no_gpu = scan_into(*side.stores.emplace_back(draft()), request).run.why_no_gpu;
-    if (auto overlap = overlap_among(expanded_paths(side.uncounted), request.inputs.choice.nested))
-      side.notes.push_back(std::move(*overlap));
-  }
+  request.inputs.paths = side.uncounted;
+  if (auto overlap = overlap_among(expanded_paths(side.uncounted), request.inputs.choice.nested))
+    side.notes.push_back(std::move(*overlap));
+  return scan_into(*side.stores.emplace_back(temporary_store(request.counting)), request).run.why_no_gpu;
+}
+
+Dataset gather(Side side, const ScanRequest& request, const SummaryOptions& summary) {
+  const std::string why_no_gpu = count_the_rest(side, request);
   Dataset dataset{side.stores.front()};
   if (side.stores.size() > 1) {
-    dataset.store = draft();
+    dataset.store = temporary_store(side.stores.front()->settings().options);
     note_repeats(merge_stores(side.stores, *dataset.store, request.cancel), side.notes);
   }
   dataset.survey = survey_of(*dataset.store, summary, request.cancel);
@@ -129,11 +133,21 @@ std::vector<Dataset> open_datasets(std::span<const Sources> sides, ScanRequest r
   return datasets;
 }
 
-Comparison compare_datasets(const Dataset& a, const Dataset& b, std::optional<ValueRange> range) {
+Sources as_stores(Sources sources, ScanRequest request) {
+  Side side = open_stores(sources);
+  request.counting = agreed_options(request.counting, {&side, 1});
+  count_the_rest(side, request);
+  if (!side.uncounted.empty()) sources.stores.push_back(side.stores.back());
+  std::erase_if(sources.paths, [](const std::string& path) { return !StoreLock::is_database(path); });
+  return sources;
+}
+
+Comparison compare_datasets(const Dataset& a, const Dataset& b, std::optional<ValueRange> range,
+                            std::optional<double> telling_p) {
   require_images(a);
   require_images(b);
   Comparison comparison = compare(a.survey, b.survey, range);
-  if (comparison.largest_distance()) return comparison;
+  if (comparison.largest_distance() || (telling_p && comparison.drift.p <= *telling_p)) return comparison;
   throw Error(fmt::format("no format in common: {}, and {}; --color=rgb joins formats of one depth",
                           formats_text(a.survey), formats_text(b.survey)));
 }

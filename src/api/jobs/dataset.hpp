@@ -28,12 +28,17 @@ struct Dataset {
 std::vector<Dataset> open_datasets(std::span<const Sources> sides, ScanRequest request,
                                    const SummaryOptions& summary);
 
+// The same dataset with only stores in it: the other paths are counted as above.
+Sources as_stores(Sources sources, ScanRequest request);
+
 // "a, b, c and 5 more"
 std::string name_of_paths(std::vector<std::string> paths);
 
 // Throws Error unless the dataset has a counted image.
 void require_images(const Dataset& dataset);
-// Throws Error unless the two have images and a format in common.
-Comparison compare_datasets(const Dataset& a, const Dataset& b, std::optional<ValueRange> range);
+// Throws Error unless the two have images, and either a format in common or a drift's p of at most
+// `telling_p`.
+Comparison compare_datasets(const Dataset& a, const Dataset& b, std::optional<ValueRange> range,
+                            std::optional<double> telling_p = {});
 
 }  // namespace histo

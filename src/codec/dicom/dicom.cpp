@@ -85,6 +85,7 @@ class DicomDecoder : public FormatDecoder {
     for (uint32_t number = part * frames_in_part_; number < part * frames_in_part_ + frames_in(part);
          ++number) {
       const Frame frame = frames_.read(number, room);
+      if (frame.has_stray_bytes) warn("a JPEG frame has stray bytes before its end marker");
       const SampleType type = type_of(frame.cell_bytes, header_);
       if (header_.shape.samples > 1 && type != info_.format.type)
         throw FileError("a DICOM frame has another depth than the header says");

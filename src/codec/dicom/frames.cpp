@@ -195,8 +195,12 @@ Frame Frames::read_compressed(uint32_t number, Room& room) const {
                         : set_.codec == Codec::jpeg && !header_.is_signed
                             ? decoded.precision
                             : std::min<uint32_t>(8 * cell_bytes, header_.bits_stored);
-  return {std::span(room.cells).first(samples * cell_bytes), cell_bytes, bits, bits - 1,
-          set_.codec == Codec::jpeg && shape.samples == 3 ? jpeg_is_ybr(room.stored, is_ybr) : is_ybr};
+  return {std::span(room.cells).first(samples * cell_bytes),
+          cell_bytes,
+          bits,
+          bits - 1,
+          set_.codec == Codec::jpeg && shape.samples == 3 ? jpeg_is_ybr(room.stored, is_ybr) : is_ybr,
+          decoded.has_stray_bytes};
 }
 
 }  // namespace histo::dicom

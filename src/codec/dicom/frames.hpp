@@ -11,6 +11,7 @@ struct Frame {
   uint32_t bits = 0;
   uint32_t high_bit = 0;
   bool is_ybr = false;
+  bool has_stray_bytes = false;
 };
 
 // Finds the frames, and reads or decodes them. Methods throw FileError.

@@ -120,8 +120,9 @@ bool Header::find_pixels(const DataSet& set) {
     if (number(8, 4) != UINT32_MAX) pixel_bytes = number(8, 4);
     return pixel_bytes != 0;
   }
-  // What follows the pixels is a signature or padding, which is the end.
-  if (pixel_offset != set.bytes().size()) throw FileError("DICOM data is damaged: its pixels are not found");
+  // Files that hold no image may go on with private data.
+  if (shape.bits_allocated != 0 && pixel_offset != set.bytes().size())
+    throw FileError("DICOM data is damaged: its pixels are not found");
   return false;
 }
 

@@ -141,7 +141,7 @@ DecodedFrame decode_in_helper(Bytes compressed, const FrameShape& shape, Codec c
                         .memory = static_cast<uint64_t>(memory_to_decode(shape, codec, compressed.size())),
                         .shape = shape};
   Answer answer = ask(request, compressed, MemorySource({}), settings);
-  return {std::move(answer.payload), answer.reply.precision};
+  return {std::move(answer.payload), answer.reply.precision, answer.reply.has_stray_bytes != 0};
 }
 
 }  // namespace histo::dicom

@@ -21,6 +21,7 @@ Elements elements_of(const DataSet& set, const DecodeSettings& settings);
 struct DecodedFrame {
   std::vector<uint8_t> cells;  // interleaved, and as wide as the precision needs
   uint32_t precision = 0;
+  bool has_stray_bytes = false;
 };
 
 Amount memory_to_decode(const FrameShape& shape, Codec codec, uint64_t compressed_bytes);

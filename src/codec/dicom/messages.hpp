@@ -40,6 +40,7 @@ struct Reply {
   uint32_t precision = 0;  // of a frame's samples, as its own header has it
   uint64_t offset = 0;     // with elements: where reading stopped, which is at the pixels if there are any
   uint64_t payload_bytes = 0;
+  uint64_t has_stray_bytes = 0;  // before a JPEG's end marker
 };
 
 // Its value follows it, in the host's byte order. Only the elements that describe pixels are sent.

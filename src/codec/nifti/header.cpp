@@ -16,10 +16,10 @@ using namespace std::string_view_literals;
 
 // Where the fields lie in each version.
 struct Fields {
-  size_t length, magic, datatype, dim, vox_offset, scl_slope, scl_inter;
+  size_t length, magic, datatype, dim, vox_offset, scl_slope, scl_inter, pixdim, qform_code, quatern, srow;
 };
-constexpr Fields kVersion1{348, 344, 70, 40, 108, 112, 116};
-constexpr Fields kVersion2{540, 4, 12, 16, 168, 176, 184};
+constexpr Fields kVersion1{348, 344, 70, 40, 108, 112, 116, 76, 252, 256, 280};
+constexpr Fields kVersion2{540, 4, 12, 16, 168, 176, 184, 104, 344, 352, 400};
 
 std::string_view magic_of(Bytes header) {
   const size_t at = NiftiHeader::length(header) == kVersion1.length ? kVersion1.magic : kVersion2.magic;
@@ -75,6 +75,35 @@ void read_sides(Bytes bytes, size_t offset, NiftiHeader& header) {
   }
 }
 
+// By the affine if there is one, and else by the quaternion.
+template <typename Code, typename Real>
+std::string orientation_in(Bytes bytes, const Fields& fields, bool is_swapped) {
+  const auto real = [&](size_t offset, size_t index) -> double {
+    return number_at<Real>(bytes, offset + index * sizeof(Real), is_swapped);
+  };
+  std::array<std::array<double, 3>, 3> axes{};
+  if (number_at<Code>(bytes, fields.qform_code + sizeof(Code), is_swapped) > 0) {
+    for (size_t i = 0; i < 9; ++i) axes[i % 3][i / 3] = real(fields.srow, i / 3 * 4 + i % 3);
+  } else if (number_at<Code>(bytes, fields.qform_code, is_swapped) > 0) {
+    const double b = real(fields.quatern, 0);
+    const double c = real(fields.quatern, 1);
+    const double d = real(fields.quatern, 2);
+    const double a = std::sqrt(std::max(1 - b * b - c * c - d * d, 0.0));
+    const double flip = real(fields.pixdim, 0) < 0 ? -1 : 1;
+    axes = {{{a * a + b * b - 0.5, b * c + a * d, b * d - a * c},
+             {b * c - a * d, a * a + c * c - 0.5, c * d + a * b},
+             {flip * (b * d + a * c), flip * (c * d - a * b), flip * (a * a + d * d - 0.5)}}};
+  } else {
+    return {};
+  }
+  std::string letters;
+  for (const auto& axis : axes) {
+    const auto* longest = std::ranges::max_element(axis, {}, [](double step) { return std::abs(step); });
+    letters += (*longest > 0 ? "RAS" : "LPI")[longest - axis.begin()];
+  }
+  return letters;
+}
+
 template <typename Side, typename Offset, typename Real>
 NiftiHeader parse_version(Bytes bytes, const Fields& fields) {
   NiftiHeader header{.is_swapped = load_sample<uint32_t>(bytes.data()) != fields.length};
@@ -88,6 +117,8 @@ NiftiHeader parse_version(Bytes bytes, const Fields& fields) {
     throw FileError("the NIfTI's vox_offset is invalid");
   header.data_offset = static_cast<uint64_t>(std::max(offset, earliest));
 
+  using Code = std::conditional_t<sizeof(Side) == 2, int16_t, int32_t>;
+  header.orientation = orientation_in<Code, Real>(bytes, fields, header.is_swapped);
   header.rescale.stored = header.stored.type;
   const double slope = number_at<Real>(bytes, fields.scl_slope, header.is_swapped);
   if (slope == 0 || !std::isfinite(slope) || header.stored.channels > 1) return header;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "codec/limits.hpp"
 #include "core/bytes.hpp"
 #include "core/rescale.hpp"
@@ -21,6 +23,7 @@ struct NiftiHeader {
   uint64_t depth = 1;  // along the third alone
   uint64_t data_offset = 0;
   Rescale rescale;
+  std::string orientation;
 };
 
 }  // namespace histo

@@ -88,6 +88,7 @@ class NiftiDecoder : public FormatDecoder {
 
   size_t parts() const override { return (info_.pages + pages_in_part_ - 1) / pages_in_part_; }
   uint64_t pixels_in(size_t part) const override { return pages_in(part) * info_.width * info_.height; }
+  std::string orientation() const override { return header_.orientation; }
   uint32_t middle_page() const override { return header_.depth / 2; }
 
   void decode(size_t part, PixelSink& sink) override {

@@ -24,9 +24,9 @@ struct Wording {
 constexpr auto kWordings = std::to_array<Wording>({
     {"share of {}", "has fewer {} images", "has more {} images", ""},
     {"share of class {}", "has less of class {}", "has more of class {}", ""},
-    {"size", "has smaller images", "has larger images", "median side "},
-    {"aspect", "has taller images", "has wider images", "median width over height "},
-    {"pages", "has fewer pages a file", "has more pages a file", "median "},
+    {"size", "has smaller images", "has larger images", "mean side "},
+    {"aspect", "has taller images", "has wider images", "mean width over height "},
+    {"pages", "has fewer pages a file", "has more pages a file", "mean "},
     {"brightness", "is darker", "is brighter", "mean "},
     {"contrast", "has less contrast", "has more contrast", "std "},
     {"colour balance", "is bluer", "is redder", "red less blue "},

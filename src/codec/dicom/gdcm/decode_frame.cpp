@@ -5,6 +5,7 @@
 #include <gdcmTransferSyntax.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <sstream>
@@ -39,11 +40,11 @@ std::unique_ptr<gdcm::ImageCodec> make_codec(const Request& request) {
 }
 
 // Its JPEG library fills in for damaged data, and only says so on stderr.
-bool take_complaint() {
+std::string take_complaint() {
   std::string text(4096, '\0');
-  const bool has_text = pread(STDERR_FILENO, text.data(), text.size(), 0) > 0;
-  if (has_text && (ftruncate(STDERR_FILENO, 0) != 0 || lseek(STDERR_FILENO, 0, SEEK_SET) != 0)) return true;
-  return text.find("Corrupt JPEG") != std::string::npos || text.find("Premature end") != std::string::npos;
+  text.resize(std::max<ssize_t>(pread(STDERR_FILENO, text.data(), text.size(), 0), 0));
+  if (!text.empty() && (ftruncate(STDERR_FILENO, 0) != 0 || lseek(STDERR_FILENO, 0, SEEK_SET) != 0)) _exit(1);
+  return text;
 }
 
 }  // namespace
@@ -70,11 +71,16 @@ Reply decode_frame(const Request& request, std::string& payload) {
   codec->SetPixelFormat(format);
   gdcm::DataElement decoded;
   take_complaint();
-  if (!codec->Decode(compressed, decoded) || take_complaint()) return {Reply::Kind::damaged};
+  if (!codec->Decode(compressed, decoded)) return {Reply::Kind::damaged};
+  const auto says = [complaint = take_complaint()](const char* words) {
+    return complaint.find(words) != std::string::npos;
+  };
+  const bool has_stray_bytes = says("extraneous bytes before marker 0xd9");
+  if (says("Premature end") || (says("Corrupt JPEG") && !has_stray_bytes)) return {Reply::Kind::damaged};
   const gdcm::ByteValue* cells = decoded.GetByteValue();
   if (cells == nullptr) return {Reply::Kind::damaged};
   payload.assign(cells->GetPointer(), cells->GetLength());
-  return {.kind = Reply::Kind::done, .precision = format.GetBitsStored()};
+  return {.kind = Reply::Kind::done, .precision = format.GetBitsStored(), .has_stray_bytes = has_stray_bytes};
 }
 
 }  // namespace histo::dicom

@@ -72,7 +72,8 @@ std::optional<Stack> read_stack(const ByteSource& source, const TiffLayout& layo
     Stack::Place& place = stack.places.emplace_back();
     if (!plane || !seen.insert(*plane).second) continue;
     place = {static_cast<uint32_t>(plane->c),
-             planes.try_emplace({plane->series, 0, plane->z, plane->t}, planes.size()).first->second};
+             planes.try_emplace({plane->series, 0, plane->z, plane->t}, planes.size()).first->second,
+             {plane->series, plane->z, plane->t}};
     if (!first) first = plane;
     if (*first == Plane{plane->series, plane->c, first->z, plane->t})
       first_column.push_back(stack.places.size() - 1);
