@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "api/jobs/flagged_paths.hpp"
 #include "api/jobs/make_report.hpp"
 #include "api/jobs/merge.hpp"
