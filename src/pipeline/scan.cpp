@@ -111,27 +111,41 @@ class Scan {
   void run_stages() {
     constexpr auto kInOrder = tbb::filter_mode::serial_in_order;
     constexpr auto kParallel = tbb::filter_mode::parallel;
-    const auto take_files = [this](tbb::flow_control& flow) { return take(flow); };
-    const auto load_job = [this](Token job) {
-      load(*job);
-      return job;
+    // After an exception, oneTBB drops the items that wait at a stage without destroying them. So it gets
+    // only pointers, into a ring that turns as the last stage ends.
+    struct Item {
+      Token job;
+      Jobs finished;
     };
-    const auto pass_on = [this](Token job) { return finished_jobs(std::move(job)); };
-    const auto settle_jobs = [this](Jobs jobs) {
+    std::vector<Item> items(context_.workers.threads() * kJobsPerThread);
+    size_t taken = 0;
+    const auto take_files = [&](tbb::flow_control& flow) {
+      Item* item = &items[taken++ % items.size()];
+      item->job = take(flow);
+      return item;
+    };
+    const auto load_job = [this](Item* item) {
+      load(*item->job);
+      return item;
+    };
+    const auto pass_on = [this](Item* item) {
+      item->finished = finished_jobs(std::move(item->job));
+      return item;
+    };
+    const auto settle_jobs = [this](Item* item) {
       // A batch brings many jobs back at once.
       tbb::this_task_arena::isolate(
-          [&] { tbb::parallel_for_each(jobs, [this](const Token& job) { settle(*job); }); });
-      return jobs;
+          [&] { tbb::parallel_for_each(item->finished, [this](const Token& job) { settle(*job); }); });
+      return item;
     };
-    const auto collect_jobs = [this](const Jobs& jobs) {
-      for (const Token& job : jobs) collect(*job);
+    const auto collect_jobs = [this](Item* item) {
+      for (const Token& job : std::exchange(item->finished, {})) collect(*job);
     };
-    tbb::parallel_pipeline(context_.workers.threads() * kJobsPerThread,
-                           tbb::make_filter<void, Token>(kInOrder, take_files) &
-                               tbb::make_filter<Token, Token>(kParallel, load_job) &
-                               tbb::make_filter<Token, Jobs>(kInOrder, pass_on) &
-                               tbb::make_filter<Jobs, Jobs>(kParallel, settle_jobs) &
-                               tbb::make_filter<Jobs, void>(kInOrder, collect_jobs));
+    tbb::parallel_pipeline(items.size(), tbb::make_filter<void, Item*>(kInOrder, take_files) &
+                                             tbb::make_filter<Item*, Item*>(kParallel, load_job) &
+                                             tbb::make_filter<Item*, Item*>(kInOrder, pass_on) &
+                                             tbb::make_filter<Item*, Item*>(kParallel, settle_jobs) &
+                                             tbb::make_filter<Item*, void>(kInOrder, collect_jobs));
   }
 
   // A job without files holds a place in the pipeline, and so stalls it, or makes way for jobs on a GPU.

@@ -38,13 +38,16 @@ class TallySink : public RecordSink {
 }  // namespace
 
 void replay_records(Store& store, std::span<RecordSink* const> sinks, const std::atomic<bool>* cancel) {
-  using Token = std::shared_ptr<Batch>;
+  // oneTBB would leak the batches that wait at a stage when an exception ends it, so they are kept here.
+  using Token = Batch*;
+  std::vector<Batch> batches(2 * static_cast<size_t>(tbb::this_task_arena::max_concurrency()));
+  size_t fetched = 0;
   const std::vector<int64_t> ids = store.files().ids_in_input_order();
   auto next = ids.begin();
   const auto fetch = [&](tbb::flow_control& control) {
     if (cancel != nullptr && *cancel) throw Cancelled();
     if (next == ids.end()) control.stop();
-    Token batch = std::make_shared<Batch>();
+    Token batch = &batches[fetched++ % batches.size()];
     for (size_t bytes = 0; next != ids.end() && bytes < kBatchBytes; ++next) {
       std::optional<StoredFile> file = store.files().read_unverified(*next);
       if (!file) store.files().refuse_as_damaged();
@@ -62,10 +65,11 @@ void replay_records(Store& store, std::span<RecordSink* const> sinks, const std:
     for (RecordSink* sink : sinks) batch->deliveries.push_back(sink->prepare(batch->records));
     return batch;
   };
-  const auto deliver = [](const Token& batch) {
+  const auto deliver = [](Token batch) {
     for (const auto& delivery : batch->deliveries) delivery();
+    *batch = {};
   };
-  tbb::parallel_pipeline(2 * static_cast<size_t>(tbb::this_task_arena::max_concurrency()),
+  tbb::parallel_pipeline(batches.size(),
                          tbb::make_filter<void, Token>(tbb::filter_mode::serial_in_order, fetch) &
                              tbb::make_filter<Token, Token>(tbb::filter_mode::parallel, prepare) &
                              tbb::make_filter<Token, void>(tbb::filter_mode::serial_in_order, deliver));
