@@ -130,7 +130,7 @@ def _bin_on_gpu(array: Any, layout: str, shape: tuple[int, int, int], edges: lis
         step = max(_SAMPLES_AT_ONCE // max(tables, 1), 1)
         for at in range(0, planes.shape[1], step):
             values = library.asarray(planes[:, at : at + step], dtype=library.float64)
-            found = library.searchsorted(bounds, values.reshape(-1), side="right").reshape(values.shape)
+            found = library.searchsorted(bounds, values.ravel(), side="right").reshape(values.shape)
             counts += library.bincount((found + starts).reshape(-1), minlength=tables * slots)
         return counts.reshape(shape[0], shape[1], slots)[..., 1:-1]
 

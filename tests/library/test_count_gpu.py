@@ -205,3 +205,10 @@ def test_bins_equal_those_of_the_host(to_gpu, dtype):
     for view, layout in (array, None), (array[0, :9, :9, 0], "WH"), (array[:0], None), (array[0, :5], "CHW"):
         counts = histo.count(to_gpu(np.ascontiguousarray(view)), layout, bins=10, range=(0.7, 7.7))
         assert counts.tolist() == histo.count(view, layout, bins=10, range=(0.7, 7.7)).tolist()
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_bins_one_channel_of_an_image_without_a_warning(to_gpu):
+    array = np.random.default_rng(1).random((40, 50, 3))
+    counts = histo.count(to_gpu(array)[..., 1], bins=4, range=(0, 1))
+    assert counts.tolist() == [np.histogram(array[..., 1], 4, (0, 1))[0].tolist()]
