@@ -31,6 +31,12 @@ struct BlockTeam {
   }
 
   template <typename Function>
+  __device__ void each_in_warp(Function function) const {
+    function(threadIdx.x);
+    __syncwarp();
+  }
+
+  template <typename Function>
   __device__ void one(Function function) const {
     if (threadIdx.x == 0) function();
   }
@@ -64,7 +70,7 @@ struct BlockTeam {
   }
 };
 
-// Four teams are as many as shared memory allows. The IDCT spills to fit, and is faster for it all the same.
+// Four teams are as many as the shared memory of most stages allows. JPEG's are hardly faster with more.
 template <typename Spec, typename Stage>
 __global__ void __launch_bounds__(kThreadsOf<Stage>, 4 * kTeamSize / kThreadsOf<Stage>)
     run_stage(const Stage stage, const BatchSpecs batch) {

@@ -1,5 +1,7 @@
 #include "codec/codecs.hpp"
 
+#include "codec/gpu_decoder.hpp"
+#include "codec/mask/gpu_marks.hpp"
 #include "core/error.hpp"
 #include "core/memory_budget.hpp"
 #include "io/helper_process.hpp"
@@ -44,6 +46,17 @@ std::unique_ptr<ItemDecoder> Codecs::open(const Format& format, const ByteSource
     settings_.stop_if_cancelled();
     throw;
   }
+}
+
+std::unique_ptr<GpuPlan> Codecs::plan(const Format& format, const ByteSource& source,
+                                      const Companions& companions) const try {
+  std::unique_ptr<GpuPlan> plain =
+      format.gpu != nullptr ? format.gpu->plan(source, settings_, options_) : nullptr;
+  if (!plain || gets_scaled(plain->info, options_)) return nullptr;
+  if (!plain->ignores_marks && !companions.metadata && !companions.mask) return plain;
+  return plan_marks(std::move(plain), *open(format, source, companions), format, source);
+} catch (const FileError&) {
+  return nullptr;
 }
 
 }  // namespace histo

@@ -6,6 +6,7 @@
 #include "codec/formats.hpp"
 #include "codec/item_decoder.hpp"
 #include "core/count_options.hpp"
+#include "device/gpu_plan.hpp"
 #include "io/companions.hpp"
 
 namespace histo {
@@ -25,6 +26,10 @@ class Codecs {
   // hold none once they return.
   std::unique_ptr<ItemDecoder> open(const Format& format, const ByteSource& source,
                                     const Companions& companions) const;
+
+  // Null leaves the image to the CPU. `source` must outlive the plan.
+  std::unique_ptr<GpuPlan> plan(const Format& format, const ByteSource& source,
+                                const Companions& companions) const;
 
  private:
   CountOptions options_;

@@ -9,6 +9,7 @@
 #include "codec/raster/gpu/stages.hpp"
 #include "codec/tiff/gpu/stages.hpp"
 #include "count/gpu/classes.hpp"
+#include "count/gpu/marks.hpp"
 #include "device/spec_list.hpp"
 
 namespace histo {
@@ -37,6 +38,7 @@ void for_each_stage(Visit visit) {
   visit(std::type_identity<raster::Spec>{}, raster::InflateChunk{});
   visit(std::type_identity<raster::Spec>{}, SumFloats<raster::Rows>{});
   visit(std::type_identity<raster::Spec>{}, CountRows<raster::Rows>{});
+  for_each_stage_of<MarkedStages>(visit);
   visit(std::type_identity<ClassSpec>{}, SumFloats<SelectedRows>{});
   visit(std::type_identity<ClassSpec>{}, CountRows<SelectedRows>{});
   visit(std::type_identity<ClassSpec>{}, CountClasses{});

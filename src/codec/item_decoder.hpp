@@ -32,11 +32,14 @@ class ItemDecoder final : public Decoder {
   void lay_labels();
   // Null unless they were laid.
   const Overlay* labels() const { return labels_ ? &*labels_ : nullptr; }
-  // In place of laying them, for a reader that goes through one page row by row.
+  // In place of laying them, for a reader that goes through the pages row by row.
   std::unique_ptr<Overlay> labels_by_rows() const;
 
   // Whether its pixels are one page of the file's own bytes, which nothing but a view comes between.
   bool has_plain_bytes() const;
+  const StoredPixels& stored() const { return rows_->stored(); }
+  const Stages::Plan& stages() const { return plan_; }
+  const std::list<Overlay>& validity_masks() const { return masks_; }
   const CountOptions& options() const { return options_; }
   const DecodeSettings& settings() const { return settings_; }
 

@@ -116,6 +116,10 @@ Overlay::~Overlay() = default;
 
 std::unique_ptr<OverlayReader> Overlay::read() const { return std::make_unique<Reader>(*this); }
 
+std::unique_ptr<Overlay> Overlay::by_rows(const Limits& limits) const {
+  return std::make_unique<Overlay>(decoder_, Beneath{.pages = beneath_.pages}, blame_, limits);
+}
+
 bool Overlay::plan_to_stream(const Blocks& blocks, uint64_t most_memory) {
   const std::vector<uint32_t>& pages = beneath_.pages;
   if (!beneath_.is_top_down || std::set(pages.begin(), pages.end()).size() < pages.size()) return false;

@@ -43,6 +43,8 @@ class Overlay {
   bool is_sequential() const { return is_sequential_; }
   // Thread-safe. The overlay must outlive the reader.
   std::unique_ptr<OverlayReader> read() const;
+  // The same, for a reader that goes through the pages row by row.
+  std::unique_ptr<Overlay> by_rows(const Limits& limits) const;
 
  private:
   class Reader;

@@ -41,8 +41,12 @@ const ParcelLayout& Batch::add(ParcelLayout parcel) {
   for (const SpecRange& specs : parcel.specs) {
     auto launch = std::ranges::find(layout_.decoders, specs.workload.kind,
                                     [](const DecoderLaunch& known) { return known.workload.kind; });
-    if (launch == layout_.decoders.end())
-      launch = layout_.decoders.emplace(specs.workload.follows_decoders ? launch : layout_.decoders.begin());
+    if (launch == layout_.decoders.end()) {
+      launch =
+          layout_.decoders.emplace(std::ranges::find_if(layout_.decoders, [&](const DecoderLaunch& known) {
+            return known.workload.turn > specs.workload.turn;
+          }));
+    }
     ParcelSpecs placed{.count = specs.count,
                        .specs = parcel.start + specs.offset,
                        .payload = parcel.start,

@@ -18,7 +18,7 @@ struct GpuTally {
   uint64_t left_out = 0;    // pixels that are ignored, though no stage sees them
 };
 
-// More specs that go with an image's: those of its mask, or those that count under its labels.
+// More specs that go with an image's: those that keep its pixels or its mask's, or count under its labels.
 struct GpuStep {
   SpecList specs;
   std::optional<GpuTally> classes;  // unset if they have the part's own target
@@ -31,6 +31,7 @@ struct GpuPart {
   SpecList specs;
   GpuTally tally;
   std::vector<GpuStep> steps;
+  std::vector<RowsSpec> kept_pages;  // with a mask they are only kept, and another plan counts them
   uint64_t payload_bytes = 0;
   uint64_t scratch_bytes = 0;
 
@@ -54,8 +55,8 @@ class GpuPlan {
   std::vector<std::string> warnings;
   uint32_t range_slots = 0;  // see TableShape
   std::vector<GpuPart> parts;
-  // With a mask, the pages are only kept, and another plan counts them.
-  std::vector<RowsSpec> kept_pages;
+  // The image has invalid samples that this plan would count. Codecs::plan() then makes another.
+  bool ignores_marks = false;
 };
 
 }  // namespace histo

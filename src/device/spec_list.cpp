@@ -8,7 +8,7 @@ namespace histo {
 TeamCounts Workload::add(const Workload& other) {
   const TeamCounts first = teams;
   kind = other.kind;
-  follows_decoders = other.follows_decoders;
+  turn = other.turn;
   for (size_t split = 0; split < kMaxSplits; ++split) teams[split] += other.teams[split];
   demand = std::max(demand, other.demand);
   return first;

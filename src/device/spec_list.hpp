@@ -25,8 +25,8 @@ using TeamCounts = std::array<uint32_t, kMaxSplits>;
 struct Workload {
   SpecKind kind = nullptr;
   TeamCounts teams{};
-  uint32_t demand = 0;            // see shared_bytes()
-  bool follows_decoders = false;  // it reads what those of other kinds have kept
+  uint32_t demand = 0;  // see shared_bytes()
+  Turn turn = Turn::decoders;
 
   // Gives the first teams of the other's specs.
   TeamCounts add(const Workload& other);
@@ -40,9 +40,9 @@ class SpecList {
     static_assert(offsetof(Spec, head) == 0);
     spec.head = {};
     spec_bytes_ = sizeof spec;
-    constexpr bool kFollows = requires { Spec::kFollowsDecoders; };
-    append({reinterpret_cast<const uint8_t*>(&spec), sizeof spec},
-           {kind_of_spec<Spec>(), teams, demand, kFollows}, {});
+    Workload workload{kind_of_spec<Spec>(), teams, demand};
+    if constexpr (requires { Spec::kTurn; }) workload.turn = Spec::kTurn;
+    append({reinterpret_cast<const uint8_t*>(&spec), sizeof spec}, workload, {});
   }
   // Those of a file's part, whose memory and target `place` gives.
   void add(const SpecList& part, const SpecHead& place);

@@ -159,7 +159,7 @@ std::optional<OnDevice> Loader::send(const Item& item, const ImageFile& file, st
   }
   context_.layers.assign(item, file.format, plan->info, record);
   const Pool pool = context_.pooling.pool_for(plan->info, record);
-  if (!plan->kept_pages.empty() || !staging_->takes(*plan, pool)) return std::nullopt;
+  if (!plan->parts[0].kept_pages.empty() || !staging_->takes(*plan, pool)) return std::nullopt;
   OnDevice sent;
   if (plan->parts.size() == 1) {
     const StageTimer timer(context_.request.timeline, stage::kDecode);

@@ -85,12 +85,21 @@ OnDevice send_round(ScanContext& context, const GpuPlan& plan, size_t first, Rin
 
 }  // namespace
 
-std::optional<ImageCounts> OnDevice::counts() {
+std::shared_ptr<Receipt> OnDevice::sum() {
   std::ranges::for_each(tickets, Ring::await);
-  if (std::ranges::any_of(receipts, &Receipt::rejected)) return std::nullopt;
-  ImageCounts sum = std::move(receipts.front()->counts);
-  for (size_t part = 1; part < receipts.size(); ++part) merge(sum, receipts[part]->counts);
-  return sum;
+  if (std::ranges::any_of(receipts, &Receipt::rejected)) return nullptr;
+  Receipt& all = *receipts.front();
+  for (size_t part = 1; part < receipts.size(); ++part) {
+    merge(all.counts, receipts[part]->counts);
+    all.pixels_in_classes += receipts[part]->pixels_in_classes;
+    for (const ClassCounts& of_class : receipts[part]->classes) {
+      auto known = std::ranges::lower_bound(all.classes, of_class.id, {}, &ClassCounts::id);
+      if (known == all.classes.end() || known->id != of_class.id)
+        known = all.classes.insert(known, {of_class.id});
+      merge(known->channels, of_class.channels);
+    }
+  }
+  return receipts.front();
 }
 
 std::shared_ptr<Receipt> count_part(ItemDecoder& decoder, size_t part, const CountOptions& options,
@@ -142,10 +151,9 @@ OnDevice send_parts(ScanContext& context, const GpuPlan& plan, Ring& ring) {
   OnDevice sent = send_round(context, plan, 0, ring);
   for (size_t first = kPartsInRound; first < plan.parts.size(); first += kPartsInRound) {
     OnDevice next = send_round(context, plan, first, ring);
-    std::optional<ImageCounts> so_far = sent.counts();
+    std::shared_ptr<Receipt> so_far = sent.sum();
     if (!so_far) break;
-    next.receipts.insert(next.receipts.begin(), std::make_shared<Receipt>())->get()->counts =
-        std::move(*so_far);
+    next.receipts.insert(next.receipts.begin(), std::move(so_far));
     sent = std::move(next);
   }
   return sent;

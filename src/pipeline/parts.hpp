@@ -12,8 +12,8 @@ struct OnDevice {
   std::vector<std::shared_ptr<Receipt>> receipts;
   std::vector<Ring::Ticket> tickets;  // beside those of the job's own parcels
 
-  // Waits for the tickets. Nothing if a part was rejected.
-  std::optional<ImageCounts> counts();
+  // Waits for the tickets, and adds all receipts to the first. Null if a part was rejected.
+  std::shared_ptr<Receipt> sum();
 };
 
 // Under its labels, if it has any. It then passes the pool over, and the counter must be the CPU's.

@@ -48,15 +48,7 @@ uint64_t Router::whole_file_bytes(const Format& format, const Ring* ring) const 
 }
 
 std::unique_ptr<GpuPlan> Router::plan_for(const ImageFile& file) const {
-  if (!gpu_may_decode_ || file.format.gpu == nullptr) return nullptr;
-  if (file.companions.metadata || (file.companions.mask && !counting_.keep_nodata)) return nullptr;
-  try {
-    std::unique_ptr<GpuPlan> plan = file.format.gpu->plan(file.source, codecs_.settings(), counting_);
-    if (plan && gets_scaled(plan->info, counting_)) plan.reset();
-    return plan;
-  } catch (const FileError&) {
-    return nullptr;
-  }
+  return gpu_may_decode_ ? codecs_.plan(file.format, file.source, file.companions) : nullptr;
 }
 
 Ring* Router::ring_for_huge(const ImageFile& file) {

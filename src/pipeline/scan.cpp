@@ -242,12 +242,11 @@ class Scan {
   void complete(Job& job, size_t number) {
     FileRecord& record = job.records[number];
     if (OnDevice* sent = std::get_if<OnDevice>(&job.loaded[number])) {
-      Receipt& receipt = *sent->receipts.front();
-      for (const Ring::Ticket& ticket : job.tickets) Ring::await_receipt(ticket, receipt);
-      if (std::optional<ImageCounts> counts = sent->counts()) {
-        record.channels = std::move(*counts);
-        record.classes = std::move(receipt.classes);
-        record.pixels_in_classes = receipt.pixels_in_classes;
+      for (const Ring::Ticket& ticket : job.tickets) Ring::await_receipt(ticket, *sent->receipts.front());
+      if (const std::shared_ptr<Receipt> receipt = sent->sum()) {
+        record.channels = std::move(receipt->counts);
+        record.classes = std::move(receipt->classes);
+        record.pixels_in_classes = receipt->pixels_in_classes;
         leave_out(record.channels, record.image, request_.counting);
         for (ClassCounts& own : record.classes) leave_out(own.channels, record.image, request_.counting);
         relabel(record.image.format, record.channels, request_.counting);

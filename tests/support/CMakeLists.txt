@@ -11,5 +11,5 @@ histo_library(histo_test_support
 # One list of cases for every back end. Each test program instantiates it for its own.
 add_library(histo_route_cases OBJECT
   array_cases.cpp breakdown_cases.cpp file_cases.cpp layer_cases.cpp like_the_cpu.cpp mask_cases.cpp pixel_cases.cpp
-  png_tiff_cases.cpp)
+  png_tiff_cases.cpp validity_cases.cpp)
 target_link_libraries(histo_route_cases PUBLIC histo_analysis histo_pipeline histo_test_support GTest::gtest)

@@ -140,6 +140,44 @@ TEST_P(EveryRoute, CountsDeepSamplesByClass) {
   }
 }
 
+TEST_P(EveryRoute, CountsValidSamplesByClass) {
+  PairedDataset dataset;
+  for (const SampleType type : {SampleType::u8, SampleType::i16, SampleType::f32}) {
+    dataset.add(make_tiff({.channels = 1, .type = type, .validity_bands = 1}),
+                label_png(64, 48, 2, Content::patches));
+  }
+  dataset.add(make_tiff({.channels = 4, .photometric = 2, .has_alpha = true, .has_zeros = true}),
+              label_png(64, 48, 4, Content::smooth));
+  for (CountOptions options : {CountOptions{}, CountOptions{.color = ColorMode::rgb, .by_class = true},
+                               CountOptions{.resize = Sides{40, 30}, .by_class = true}}) {
+    options.mask_alpha = true;
+    EXPECT_EQ(dataset.expect_as_on_cpu(GetParam(), options), dataset.size());
+  }
+}
+
+TEST_P(EveryRoute, CountsSeveralPagesByClass) {
+  PairedDataset dataset;
+  const auto add = [&](TiffRecipe image) {
+    dataset.add(make_tiff(image), make_tiff({.width = image.width,
+                                             .height = image.height,
+                                             .pages = image.pages,
+                                             .channels = 1,
+                                             .content = Content::flat}));
+  };
+  add({.pages = 3});
+  add({.pages = 2, .channels = 1, .type = SampleType::f32, .block_height = 48, .validity_bands = 1});
+  // In two parts.
+  add({.width = 1000,
+       .height = 700,
+       .pages = 5,
+       .channels = 1,
+       .type = SampleType::u16,
+       .compression = 1,
+       .block_height = 200});
+  for (const CountOptions& options : {CountOptions{}, CountOptions{.by_class = true}})
+    EXPECT_EQ(dataset.expect_as_on_cpu(GetParam(), options), dataset.size());
+}
+
 TEST_P(EveryRoute, LeavesDamagedPairsToTheCpu) {
   std::mt19937 random(3);
   PairedDataset dataset;

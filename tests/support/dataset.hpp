@@ -22,7 +22,14 @@ class Dataset {
   Dataset& operator=(const Dataset&) = delete;
 
   void add(const std::vector<uint8_t>& file, const std::string& ending = ".jpg") {
-    std::ofstream(path_ + "/" + std::to_string(100000 + size_++) + ending, std::ios::binary)
+    last_ = path_ + "/" + std::to_string(100000 + size_++) + ending;
+    add_companion(file, "");
+  }
+
+  // Of the last file.
+  template <typename Content>
+  void add_companion(const Content& file, const std::string& ending) {
+    std::ofstream(last_ + ending, std::ios::binary)
         .write(reinterpret_cast<const char*>(file.data()), static_cast<std::streamsize>(file.size()));
   }
 
@@ -31,6 +38,7 @@ class Dataset {
 
  private:
   std::string path_;
+  std::string last_;
   size_t size_ = 0;
 };
 

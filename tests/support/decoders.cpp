@@ -55,8 +55,8 @@ std::optional<ImageCounts> counts_by_stages(const ByteSource& source, const Coun
   const Codecs codecs(options, limits, nullptr);
   try {
     const Format* format = sniff(source, "").format;
-    if (format == nullptr || format->gpu == nullptr) return std::nullopt;
-    const auto plan = format->gpu->plan(source, codecs.settings(), options);
+    if (format == nullptr) return std::nullopt;
+    const auto plan = codecs.plan(*format, source, {});
     if (!plan || !plan->warnings.empty()) return std::nullopt;
     auto controls = std::make_shared<FakeControls>();
     controls->result_bytes_in_stream = 64 << 10;

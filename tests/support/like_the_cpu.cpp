@@ -1,5 +1,7 @@
 #include "tests/support/like_the_cpu.hpp"
 
+#include <tuple>
+
 #include "pipeline/scan.hpp"
 #include "tests/support/decoders.hpp"
 
@@ -8,20 +10,21 @@ namespace {
 
 struct KeepCounts : RecordSink {
   std::vector<ImageCounts> counts;
-  std::vector<std::optional<ContentHash>> hashes;
+  std::vector<std::tuple<std::string, std::optional<ContentHash>, uint32_t, uint32_t>> facts;
 
   bool wants_content_hash() const override { return true; }
   std::function<void()> prepare(std::span<const FileRecord> records) override {
     return [this, records] {
       for (const FileRecord& record : records) {
         counts.push_back(record.channels);
-        hashes.push_back(record.content_hash);
+        facts.emplace_back(record.path, record.content_hash, record.image.width, record.image.height);
       }
     };
   }
 };
 
 void expect_agreement(const Result& result, const Result& truth) {
+  EXPECT_EQ(result.counted, truth.counted);
   EXPECT_TRUE(result.failed == truth.failed);
   EXPECT_TRUE(result.warnings == truth.warnings);
   ASSERT_EQ(result.groups.size(), truth.groups.size());
@@ -36,7 +39,7 @@ void expect_agreement(const Result& result, const Result& truth) {
 
 }  // namespace
 
-uint64_t decoded_like_the_cpu(const Route& route, const Dataset& dataset, const CountOptions& counting) {
+Result result_like_the_cpu(const Route& route, const Dataset& dataset, const CountOptions& counting) {
   KeepCounts expected;
   ScanRequest request{{{dataset.path()}}, counting};
   request.run.device = DeviceChoice::cpu;
@@ -46,16 +49,16 @@ uint64_t decoded_like_the_cpu(const Route& route, const Dataset& dataset, const 
 
   request.run = route.options;
   request.sinks.clear();
-  const Result pooled = scan_on(route.factory, request);
+  Result pooled = scan_on(route.factory, request);
   expect_agreement(pooled, truth);
   KeepCounts kept;
   request.sinks = {&kept};
   const Result with_rows = scan_on(route.factory, request);
   expect_agreement(with_rows, truth);
   EXPECT_TRUE(std::ranges::equal(kept.counts, expected.counts, agree));
-  EXPECT_EQ(kept.hashes, expected.hashes);
+  EXPECT_EQ(kept.facts, expected.facts);
   EXPECT_EQ(pooled.run.decoded_on_gpu, with_rows.run.decoded_on_gpu);
-  return pooled.run.decoded_on_gpu;
+  return pooled;
 }
 
 }  // namespace histo::test

@@ -22,6 +22,11 @@ struct LoopTeam {
   }
 
   template <typename Function>
+  void each_in_warp(Function function) const {
+    each(function);
+  }
+
+  template <typename Function>
   void one(Function function) const {
     function();
   }

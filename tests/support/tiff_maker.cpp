@@ -55,6 +55,10 @@ File block_of(const TiffRecipe& recipe, const Grid& grid, uint32_t rows, uint32_
       bytes[at + 1] = bytes[at + 2];
     }
   }
+  const size_t sample_bytes = grid.format.sample_bytes();
+  for (size_t at = 0; recipe.has_zeros && at < bytes.size(); at += sample_bytes) {
+    if (bytes[at] % 4 == 0) std::fill_n(&bytes[at], sample_bytes, 0);
+  }
   return bytes;
 }
 
@@ -127,6 +131,35 @@ ChannelCounts counts_of(std::vector<double> values, const TiffRecipe& recipe, co
   return counts;
 }
 
+void write_validity(TIFF* tiff, const TiffRecipe& recipe, uint32_t page, bool is_internal) {
+  if (is_internal) TIFFSetField(tiff, TIFFTAG_SUBFILETYPE, FILETYPE_MASK);
+  TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, recipe.width);
+  TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, recipe.height);
+  TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, recipe.validity_bands);
+  TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 1);
+  TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, is_internal ? PHOTOMETRIC_MASK : PHOTOMETRIC_MINISBLACK);
+  TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+  TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
+  TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, recipe.height);
+  const size_t row_bytes = divide_up(recipe.width * recipe.validity_bands, 8U);
+  File bits = make_bytes(Content::patches, row_bytes * recipe.height, row_bytes, 1, recipe.seed + page + 1);
+  // Long runs too, or a resize would leave nothing valid.
+  for (uint8_t& byte : bits) byte = byte % 4 == 0 ? byte : byte % 8 == 1 ? 0 : 0xFF;
+  require(TIFFWriteEncodedStrip(tiff, 0, bits.data(), static_cast<tmsize_t>(bits.size())) > 0);
+  require(TIFFWriteDirectory(tiff) == 1);
+}
+
+template <typename WritePage>
+File tiff_of(const TiffRecipe& recipe, WritePage write_page) {
+  TIFFSetWarningHandler(nullptr);
+  const int descriptor = memfd_create("tiff", 0);
+  const Tiff tiff(TIFFFdOpen(descriptor, "made", recipe.is_big_endian ? "wb" : "wl"), TIFFClose);
+  for (uint32_t page = 0; page < recipe.pages; ++page) write_page(tiff.get(), page);
+  File file(lseek(descriptor, 0, SEEK_END));
+  require(pread(descriptor, file.data(), file.size(), 0) == static_cast<ssize_t>(file.size()));
+  return file;
+}
+
 }  // namespace
 
 TiffRecipe TiffRecipe::random(std::mt19937& random, uint32_t longest_side) {
@@ -155,23 +188,22 @@ TiffRecipe TiffRecipe::random(std::mt19937& random, uint32_t longest_side) {
 }
 
 File make_tiff(const TiffRecipe& recipe) {
-  TIFFSetWarningHandler(nullptr);
   const Grid grid(recipe);
-  const int descriptor = memfd_create("tiff", 0);
-  const Tiff tiff(TIFFFdOpen(descriptor, "made", recipe.is_big_endian ? "wb" : "wl"), TIFFClose);
-  for (uint32_t page = 0; page < recipe.pages; ++page) {
-    set_tags(tiff.get(), recipe, grid);
+  return tiff_of(recipe, [&](TIFF* tiff, uint32_t page) {
+    set_tags(tiff, recipe, grid);
     for (uint32_t block = 0; block < grid.count; ++block) {
       const uint32_t rows = recipe.tile_width != 0 ? recipe.block_height : grid.rows_of(recipe, block);
       File bytes = block_of(recipe, grid, rows, recipe.seed + page + block / 2);
       const auto write = recipe.tile_width != 0 ? TIFFWriteEncodedTile : TIFFWriteEncodedStrip;
-      require(write(tiff.get(), block, bytes.data(), static_cast<tmsize_t>(bytes.size())) > 0);
+      require(write(tiff, block, bytes.data(), static_cast<tmsize_t>(bytes.size())) > 0);
     }
-    require(TIFFWriteDirectory(tiff.get()) == 1);
-  }
-  File file(lseek(descriptor, 0, SEEK_END));
-  require(pread(descriptor, file.data(), file.size(), 0) == static_cast<ssize_t>(file.size()));
-  return file;
+    require(TIFFWriteDirectory(tiff) == 1);
+    if (recipe.validity_bands != 0) write_validity(tiff, recipe, page, true);
+  });
+}
+
+File make_msk(const TiffRecipe& recipe) {
+  return tiff_of(recipe, [&](TIFF* tiff, uint32_t page) { write_validity(tiff, recipe, page, false); });
 }
 
 ImageCounts counts_by_libtiff(Bytes file, const TiffRecipe& recipe, const CountOptions& options) {

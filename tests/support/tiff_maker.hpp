@@ -26,12 +26,16 @@ struct TiffRecipe {
   Content content = Content::textured;
   uint32_t seed = 0;
   std::string description;
+  bool has_zeros = false;       // in place of a quarter of the samples
+  uint16_t validity_bands = 0;  // of a 1-bit mask behind each page
 
   // Of any kind that the GPU decoder takes.
   static TiffRecipe random(std::mt19937& random, uint32_t longest_side);
 };
 
 File make_tiff(const TiffRecipe& recipe);
+// The recipe's validity masks alone.
+File make_msk(const TiffRecipe& recipe);
 
 // A naive count of what the library decodes, for a file that stores its channels as they are counted.
 ImageCounts counts_by_libtiff(Bytes file, const TiffRecipe& recipe, const CountOptions& options);

@@ -27,7 +27,9 @@ struct Component {
   uint16_t quantisers[kBlockSize];  // in zigzag order
 
   HISTO_SHARED uint32_t blocks() const { return blocks_across * blocks_down; }
-  HISTO_SHARED uint32_t block_groups() const { return divide_up(blocks(), kTeamSize); }
+  HISTO_SHARED uint8_t* corner_of(uint32_t x, uint32_t y, const Memory& memory) const {
+    return plane.in(memory) + (size_t{y} * pitch + x) * kBlockSide;
+  }
 };
 
 struct Frame {

@@ -18,13 +18,23 @@ struct HuffmanCode {
   Use use;
 };
 
+// The 32 bits that begin `bit` (modulo 32) bits into `first`.
+HISTO_SHARED uint32_t window_of(uint32_t first, uint32_t second, uint32_t bit) {
+#ifdef __CUDA_ARCH__
+  return __funnelshift_l(second, first, bit);
+#else
+  return static_cast<uint32_t>((uint64_t{first} << 32 | second) << (bit % 32) >> 32);
+#endif
+}
+
 // A code word and the value bits behind it.
 struct Symbol {
-  // Two special advances. Both end the block.
+  // Special advances, which all end the block.
   static constexpr uint32_t kEndOfBlock = kBlockSize;
   static constexpr uint32_t kNoCodeWord = kBlockSize + 1;
+  static constexpr uint32_t kUnknown = kBlockSize + 2;  // to a lookup table; such a symbol has no bits
 
-  uint32_t packed;  // never zero, and fits in 16 bits
+  uint32_t packed;  // fits in 16 bits
 
   HISTO_SHARED static Symbol of(uint32_t bits, uint32_t value_bits, uint32_t advance) {
     return {bits | value_bits << 5 | advance << 9};
@@ -35,15 +45,17 @@ struct Symbol {
   // In zigzag order, past its coefficient.
   HISTO_SHARED uint32_t advance() const { return packed >> 9; }
   HISTO_SHARED bool ends_block() const { return advance() >= kEndOfBlock; }
+  HISTO_SHARED bool is_unknown() const { return bits() == 0; }
 
   // For these three, `window` is the 32 bits from the symbol's start.
   HISTO_SHARED uint32_t raw_value(uint32_t window) const {
     return window >> (32 - bits()) & ((1U << value_bits()) - 1);
   }
   HISTO_SHARED int32_t value(uint32_t window) const {
-    const uint32_t all_ones = (1U << value_bits()) - 1;
-    const uint32_t raw = raw_value(window);
-    return static_cast<int32_t>(raw > all_ones / 2 ? raw : raw - all_ones);
+    const uint32_t value_first = window_of(window, 0, packed - value_bits());
+    // A value that begins with a zero is negative, in ones' complement.
+    const auto sign = static_cast<uint32_t>(static_cast<int32_t>(~value_first) >> 31);
+    return static_cast<int32_t>(window_of(sign, value_first, value_bits()) - sign);
   }
   // Zero unless it is an end of block. In a progressive scan one such symbol may end many.
   HISTO_SHARED uint32_t blocks_ended(uint32_t window) const {
@@ -75,7 +87,7 @@ HISTO_SHARED Symbol search_code(const HuffmanCode& code, uint32_t window) {
 }
 
 // Decodes nearly any word in one step. It is indexed by the first 10 bits, or by the first 16 if they begin
-// with six ones, as nearly all longer words do. Zero is for an unknown symbol.
+// with six ones, as nearly all longer words do.
 struct alignas(16) HuffmanLookup {
   static constexpr uint32_t kShortBits = 10;
   static constexpr uint32_t kFirstLong = 63U << (kShortBits - 6);
@@ -98,7 +110,8 @@ struct alignas(16) HuffmanLookup {
   HISTO_SHARED void fill(const HuffmanCode& code, uint32_t index) {
     const Prefix prefix = prefix_of(index);
     const Symbol symbol = search_code(code, prefix.window);
-    entries[index] = static_cast<uint16_t>(symbol.word_bits() <= prefix.bits ? symbol.packed : 0);
+    const Symbol entry = symbol.word_bits() <= prefix.bits ? symbol : Symbol::of(0, 0, Symbol::kUnknown);
+    entries[index] = static_cast<uint16_t>(entry.packed);
   }
 
   // The two ways of indexing meet at kFirstLong, so the greater is the right one.
@@ -110,20 +123,17 @@ struct alignas(16) HuffmanLookup {
   // It was filled from `code`.
   HISTO_SHARED Symbol read(const HuffmanCode& code, uint32_t window) const {
     const Symbol symbol = peek(window);
-    return symbol.packed != 0 ? symbol : search_code(code, window);
+    return symbol.is_unknown() ? search_code(code, window) : symbol;
   }
 };
 
-// The 32 bits that begin `bit` (modulo 32) bits into `first`.
-HISTO_SHARED uint32_t window_of(uint32_t first, uint32_t second, uint32_t bit) {
-#ifdef __CUDA_ARCH__
-  return __funnelshift_l(second, first, bit);
-#else
-  return static_cast<uint32_t>((uint64_t{first} << 32 | second) << (bit % 32) >> 32);
-#endif
+// For these two, each thread does its share of a team's copy.
+template <typename Code>
+HISTO_SHARED void copy_code(const Code& from, Code& to, uint32_t thread) {
+  for (uint32_t i = thread; i < sizeof(Code); i += kTeamSize)
+    reinterpret_cast<uint8_t*>(&to)[i] = reinterpret_cast<const uint8_t*>(&from)[i];
 }
 
-// One thread's share of a team's copy.
 template <typename Lookup>
 HISTO_SHARED void copy_lookups(const Lookup* from, uint32_t count, Lookup* to, uint32_t thread) {
   for (uint32_t i = thread; i < count * (sizeof(Lookup) / sizeof(Bytes16)); i += kTeamSize) {

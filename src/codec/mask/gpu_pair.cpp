@@ -1,6 +1,8 @@
 #include "codec/mask/gpu_pair.hpp"
 
 #include <map>
+#include <set>
+#include <utility>
 
 #include "codec/gpu_decoder.hpp"
 #include "count/gpu/classes.hpp"
@@ -10,10 +12,17 @@
 namespace histo {
 namespace {
 
-// Listing more would take the host as long as counting.
-constexpr uint64_t kMostRuns = uint64_t{1} << 20;
+// For a page, listing more would take the host as long as counting. Those of all pages wait in memory.
+constexpr uint64_t kMostRunsInPage = uint64_t{1} << 20;
+constexpr uint64_t kMostRuns = uint64_t{1} << 22;
 
-bool has_one_page(const GpuPlan& plan) { return plan.parts.size() == 1 && plan.kept_pages.size() == 1; }
+size_t pages_in(const GpuPlan& plan) {
+  size_t pages = 0;
+  for (const GpuPart& part : plan.parts) pages += part.kept_pages.size();
+  return pages;
+}
+
+uint32_t pixels_of(const RowsSpec& page) { return page.view.width * page.view.height; }
 
 class RunList {
  public:
@@ -31,44 +40,52 @@ class RunList {
   uint32_t next_ = 0;
 };
 
+struct PageRuns {
+  RunList foreground;
+  std::map<uint32_t, RunList> classes;
+};
+
 class PairPlan : public GpuPlan {
  public:
   PairPlan(std::unique_ptr<GpuPlan> image, const ItemDecoder& decoder)
       : image_(std::move(image)),
-        rows_(image_->kept_pages[0]),
-        pixels_(rows_.view.width * rows_.view.height),
         by_class_(decoder.options().by_class),
-        rules_(decoder.mask().info(), decoder.options()) {
+        rules_(decoder.mask().info(), decoder.options()),
+        tables_(image_->parts.size()) {
     info = image_->info;
     range_slots = image_->range_slots;
     parts = std::move(image_->parts);
   }
 
-  // False, with nothing changed, if the device cannot decode these labels or count by them.
+  // Of the only page. False, with nothing changed, if the device cannot decode these labels or count by them.
   bool keep_labels(const ItemDecoder& labels, const Format& format, const ByteSource& source) {
+    GpuPart& part = parts[0];
+    const RowsSpec rows = part.kept_pages[0];
     const bool has_small_tables =
-        rows_.type == SampleType::u8 && rows_.channels <= kWholePixels && !rows_.view.has_nodata;
-    if (format.gpu == nullptr || (by_class_ && !has_small_tables) || !map_byte_labels()) return false;
+        rows.type == SampleType::u8 && rows.channels <= kWholePixels && !rows.view.has_marks;
+    if (format.gpu == nullptr || (by_class_ && !has_small_tables)) return false;
+    const std::vector<uint16_t> classes = classes_of_bytes();
     CountOptions options = labels.options();
     options.has_mask = true;
-    std::unique_ptr<GpuPlan> mask = format.gpu->plan(source, labels.settings(), options);
-    if (!mask || !has_one_page(*mask) || !mask->warnings.empty()) return false;
+    std::unique_ptr<GpuPlan> mask =
+        classes.empty() ? nullptr : format.gpu->plan(source, labels.settings(), options);
+    if (!mask || pages_in(*mask) != 1 || !mask->warnings.empty()) return false;
 
-    GpuPart& part = parts[0];
     GpuPart& own = mask->parts[0];
     mask_payload_ = part.place(own.payload_bytes);
-    const KeptLabels kept{mask->kept_pages[0], mask_payload_, part.scratch_bytes, place(classes_of_labels_),
+    const KeptLabels kept{own.kept_pages[0], mask_payload_, part.scratch_bytes, place(0, classes),
                           rules_.is_foreground(0) ? 0U : 1U};
     part.steps.push_back({std::move(own.specs), std::nullopt, kept.payload, kept.scratch});
     part.scratch_bytes += own.scratch_bytes;
+    part.kept_pages.clear();
     mask_ = std::move(mask);
 
-    const ClassSpec spec{.rows = rows_, .pixels = pixels_, .has_labels = true, .labels = kept};
-    part.tally = add_counting(spec, {});
+    const ClassSpec spec{.rows = rows, .pixels = pixels_of(rows), .has_labels = true, .labels = kept};
+    add_counting(spec, part.tally, part.steps.emplace_back());
     if (!by_class_) return true;
     GpuStep& step = part.steps.emplace_back();
     step.specs.add(spec, TeamCounts{spec.shares()});
-    step.classes = {{Selection::Kind::each_class}, pixels_};
+    step.classes = {{Selection::Kind::each_class}, spec.pixels};
     return true;
   }
 
@@ -76,101 +93,125 @@ class PairPlan : public GpuPlan {
   bool list_runs(const Overlay& labels) {
     const size_t label_bytes = labels.decoder().info().format.sample_bytes();
     const std::unique_ptr<OverlayReader> reader = labels.read();
-    uint32_t first = 0;
-    uint64_t runs = 0;
-    const auto take_run = [&](size_t start, size_t count, uint32_t label) {
-      ++runs;
-      add_run(first + static_cast<uint32_t>(start), static_cast<uint32_t>(count), label);
-    };
-    for (uint32_t row = 0; row < rows_.view.height; ++row) {
-      reader->read({.row = row, .columns = rows_.view.width}, [&](const OverlayReader::Piece& piece) {
-        for_each_run(piece, label_bytes, take_run);
-        first += piece.pixels;
-      });
-      if (runs > kMostRuns) return false;
+    uint32_t page = 0;
+    for (size_t number = 0; number < parts.size(); ++number) {
+      GpuPart& part = parts[number];
+      GpuStep foreground;
+      std::map<uint32_t, GpuStep> classes;
+      for (const RowsSpec& rows : std::exchange(part.kept_pages, {})) {
+        const std::optional<PageRuns> runs = runs_of(*reader, label_bytes, page++, rows.view);
+        if (!runs) return false;
+        const auto spec_of = [&](const RunList& list) {
+          return ClassSpec{.rows = rows, .pixels = list.pixels(), .runs = place(number, list.runs())};
+        };
+        add_counting(spec_of(runs->foreground), part.tally, foreground);
+        part.tally.left_out += pixels_of(rows) - runs->foreground.pixels();
+        for (const auto& [id, list] : runs->classes) {
+          GpuStep& step =
+              classes.try_emplace(id, GpuStep{.classes = {{{Selection::Kind::one_class, id}}}}).first->second;
+          add_counting(spec_of(list), *step.classes, step);
+        }
+      }
+      part.steps.push_back(std::move(foreground));
+      for (auto& [id, step] : classes) part.steps.push_back(std::move(step));
     }
-    parts[0].tally = add_counting(spec_of(foreground_), {});
-    parts[0].tally.left_out = pixels_ - foreground_.pixels();
-    for (const auto& [id, list] : classes_) add_counting(spec_of(list), {Selection::Kind::one_class, id});
     return true;
   }
 
-  void gather(size_t /*part*/, uint8_t* payload) const override {
-    image_->gather(0, payload);
+  void gather(size_t part, uint8_t* payload) const override {
+    image_->gather(part, payload);
     if (mask_) mask_->gather(0, payload + mask_payload_);
-    for (const auto& [offset, bytes] : tables_) std::ranges::copy(bytes, payload + offset);
+    for (const Table& table : tables_[part]) std::ranges::copy(table.bytes, payload + table.offset);
   }
 
  private:
-  // False if a class's id is no byte.
-  bool map_byte_labels() {
-    classes_of_labels_.reserve(kByteBins);
+  struct Table {
+    uint32_t offset;  // in the payload
+    std::vector<uint8_t> bytes;
+  };
+
+  // Empty if a class's id is no byte.
+  std::vector<uint16_t> classes_of_bytes() const {
+    std::vector<uint16_t> classes(kByteBins);
     for (uint32_t label = 0; label < kByteBins; ++label) {
       const std::optional<uint32_t> id = rules_.class_under(label);
-      if (id >= kByteBins) return false;
-      classes_of_labels_.push_back(static_cast<uint16_t>(id.value_or(KeptLabels::kVoid)));
+      if (id >= kByteBins) return {};
+      classes[label] = static_cast<uint16_t>(id.value_or(KeptLabels::kVoid));
     }
-    return true;
+    return classes;
   }
 
-  void add_run(uint32_t first, uint32_t count, uint32_t label) {
+  std::optional<PageRuns> runs_of(OverlayReader& labels, size_t label_bytes, uint32_t page,
+                                  const ViewSpec& view) {
+    PageRuns runs;
+    uint32_t first = 0;
+    const uint64_t most_runs = std::min(runs_listed_ + kMostRunsInPage, kMostRuns);
+    const auto take_run = [&](size_t start, size_t count, uint32_t label) {
+      add_run(runs, first + static_cast<uint32_t>(start), static_cast<uint32_t>(count), label);
+    };
+    for (uint32_t row = 0; row < view.height; ++row) {
+      labels.read({.page = page, .row = row, .columns = view.width}, [&](const OverlayReader::Piece& piece) {
+        for_each_run(piece, label_bytes, take_run);
+        first += piece.pixels;
+      });
+      if (runs_listed_ > most_runs) return std::nullopt;
+    }
+    return runs;
+  }
+
+  void add_run(PageRuns& runs, uint32_t first, uint32_t count, uint32_t label) {
+    ++runs_listed_;
     const std::optional<uint32_t> id = rules_.class_under(label);
     if (!id) return;
-    if (rules_.is_foreground(*id)) foreground_.add(first, count);
+    if (rules_.is_foreground(*id)) runs.foreground.add(first, count);
     if (!by_class_) return;
-    classes_[*id].add(first, count);
-    if (label >= kFirstColorLabel) check_colors(classes_.size());
+    const auto [list, is_new] = runs.classes.try_emplace(*id);
+    list->second.add(first, count);
+    if (is_new) ids_.insert(*id);
+    if (label >= kFirstColorLabel) check_colors(ids_.size());
   }
 
-  // `items` must stay as they are.
   template <typename T>
-  PayloadList<T> place(const std::vector<T>& items) {
+  PayloadList<T> place(size_t part, const std::vector<T>& items) {
     const Bytes bytes(reinterpret_cast<const uint8_t*>(items.data()), items.size() * sizeof(T));
-    return {tables_.emplace_back(parts[0].place(bytes.size()), bytes).first,
-            static_cast<uint32_t>(items.size())};
+    tables_[part].push_back({parts[part].place(bytes.size()), {bytes.begin(), bytes.end()}});
+    return {tables_[part].back().offset, static_cast<uint32_t>(items.size())};
   }
 
-  ClassSpec spec_of(const RunList& list) {
-    return {.rows = rows_, .pixels = list.pixels(), .runs = place(list.runs())};
-  }
-
-  GpuTally add_counting(const ClassSpec& spec, Selection selection) {
-    GpuTally tally{selection, spec.pixels, spec.has_labels || rows_.view.has_nodata ? 1U : 0U};
+  void add_counting(ClassSpec spec, GpuTally& tally, GpuStep& step) const {
     TeamCounts teams{};
-    teams[kCountedView] = spec.shares() * rows_.view.planes;
+    teams[kCountedView] = spec.shares() * spec.rows.view.planes;
     if (info.format.is_float()) {
       teams[kSummedView] = teams[kCountedView];
-      tally.sum_shares = spec.shares();
+      spec.rows.first_sum_share = std::exchange(tally.sum_shares, tally.sum_shares + spec.shares());
+    } else if (spec.has_labels || spec.rows.view.has_marks) {
+      tally.sum_shares = 1;
     }
-    GpuStep& step = parts[0].steps.emplace_back();
+    tally.pixels += spec.pixels;
     step.specs.add(spec, teams);
-    if (selection.kind != Selection::Kind::counted) step.classes = tally;
-    return tally;
   }
 
   const std::unique_ptr<GpuPlan> image_;
-  const RowsSpec rows_;
-  const uint32_t pixels_;
   const bool by_class_;
   const ClassRules rules_;
-  std::vector<std::pair<uint32_t, Bytes>> tables_;  // and where they lie in the payload
+  std::vector<std::vector<Table>> tables_;  // of each part
   // If the device decodes the labels:
   std::unique_ptr<GpuPlan> mask_;
   uint32_t mask_payload_ = 0;
-  std::vector<uint16_t> classes_of_labels_;
   // If not:
-  RunList foreground_;
-  std::map<uint32_t, RunList> classes_;
+  uint64_t runs_listed_ = 0;
+  std::set<uint32_t> ids_;
 };
 
 }  // namespace
 
 std::unique_ptr<GpuPlan> plan_pair(std::unique_ptr<GpuPlan> image, const ItemDecoder& decoder,
                                    const Format& mask_format, const ByteSource& mask) {
-  if (!has_one_page(*image)) return nullptr;
+  const size_t pages = pages_in(*image);
+  if (pages != decoder.info().pages) return nullptr;
   auto pair = std::make_unique<PairPlan>(std::move(image), decoder);
   const bool are_kept =
-      decoder.mask().has_plain_bytes() && pair->keep_labels(decoder.mask(), mask_format, mask);
+      pages == 1 && decoder.mask().has_plain_bytes() && pair->keep_labels(decoder.mask(), mask_format, mask);
   if (!are_kept && !pair->list_runs(*decoder.labels_by_rows())) return nullptr;
   pair->warnings = decoder.warnings();
   return pair;

@@ -94,7 +94,6 @@ PngHeader read_png_header(const ByteSource& source, const DecodeSettings& settin
     header.stored = StoredPixels::indexed(std::move(palette), has_alpha, fields.bits, settings.keep_indices);
   }
   header.info = checked_info(header.stored.format, fields.width, fields.height, settings.limits);
-  header.info.is_masked = settings.mask_alpha && !header.stored.transparent_pixels().empty();
   return header;
 }
 

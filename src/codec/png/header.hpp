@@ -10,7 +10,7 @@ namespace histo {
 
 // All that a PNG says before its image data.
 struct PngHeader {
-  ImageInfo info;  // before --color; is_masked if --mask-alpha has something to leave out
+  ImageInfo info;  // before --color
   bool interlaced = false;
   StoredPixels stored;
   std::vector<std::string> warnings;

@@ -46,7 +46,9 @@ RowsPlan::RowsPlan(const ImageInfo& stored, const CountOptions& options, const L
 
 bool RowsPlan::begin_page(const StoredPixels& stored, Size size) {
   const bool is_first = !std::exchange(has_begun_, true);
-  if (!plan_colors(stored) || (is_first && !plan_image(stored))) return false;
+  if (!(are_rows_marked_ ? plan_colors(StoredPixels::plain(stored.format)) : plan_colors(stored)) ||
+      (is_first && !plan_image(stored)))
+    return false;
   if (!options_.has_view()) return !options_.has_mask || plan_keeping(size);
   if (!plan_view(size)) return false;
   if (is_first) {
@@ -82,7 +84,7 @@ bool RowsPlan::plan_colors(const StoredPixels& stored) {
 bool RowsPlan::plan_image(const StoredPixels& stored) {
   const PixelFormat format = info.format;
   if (!format.is_dense() && format.type != SampleType::f32) return false;
-  if (options_.mask_alpha && !stored.transparent_pixels().empty()) return false;
+  ignores_marks |= !are_rows_marked_ && options_.mask_alpha && !stored.transparent_pixels().empty();
   spec_.channels = format.channels;
   spec_.type = format.type;
   spec_.sign = format.is_float() ? 0 : static_cast<uint32_t>(-format.lowest_value());
@@ -102,10 +104,10 @@ bool RowsPlan::plan_nodata(const StoredPixels& stored) {
   // What is not finite stays so.
   if (!nodata || options_.keep_nodata || !std::isfinite(*nodata)) return true;
   if (info.format.is_float()) {
-    spec_.view.has_nodata = true;
+    spec_.view.has_marks = spec_.view.has_nodata = true;
     spec_.view.nodata = std::bit_cast<uint32_t>(static_cast<float>(*nodata));
   } else if (const std::optional<uint32_t> bin = info.format.bin_of(*nodata)) {
-    spec_.view.has_nodata = true;
+    spec_.view.has_marks = spec_.view.has_nodata = true;
     spec_.view.nodata = *bin ^ spec_.sign;
   }
   return stored.palette.empty();
@@ -157,19 +159,17 @@ bool RowsPlan::plan_view(Size size) {
          view.padded_pixels() * spec_.view.planes <= kMostPaddedWords;
 }
 
-template <typename T>
-PayloadList<T> RowsPlan::place(std::shared_ptr<const void> owner, const std::vector<T>& items) {
-  const Bytes bytes(reinterpret_cast<const uint8_t*>(items.data()), items.size() * sizeof(T));
+uint32_t RowsPlan::place_table(std::shared_ptr<const void> owner, Bytes bytes) {
   const auto [table, is_new] =
-      tables_.try_emplace({parts.size() - 1, items.data()}, Table{std::move(owner), bytes});
+      tables_.try_emplace({parts.size() - 1, bytes.data()}, Table{std::move(owner), bytes});
   if (is_new) table->second.offset = parts.back().place(bytes.size());
-  return {table->second.offset, static_cast<uint32_t>(items.size())};
+  return table->second.offset;
 }
 
 ViewSpec::Axis RowsPlan::place_axis(const std::shared_ptr<const Taps>& taps, uint32_t padding) {
   ViewSpec::Axis axis{place(taps, taps->table), {},     taps->stride, taps->count, taps->begin,
                       taps->length(),           padding};
-  if (spec_.view.has_nodata || (spec_.view.blends && spec_.type != SampleType::u8))
+  if (spec_.view.has_marks || (spec_.view.blends && spec_.type != SampleType::u8))
     axis.weights = place(taps, taps->weights);
   return axis;
 }
@@ -189,7 +189,7 @@ RowsSpec RowsPlan::place_rows(uint32_t shares, uint32_t channels_at_once, uint64
     teams[kRowsAcross] = divide_up(view.between_words(), kViewWordsInShare) * view.all_planes();
   }
   if (needs_whole_pages()) view.source.allot(view.source_words() * view.all_planes(), part.scratch_bytes);
-  if (options_.has_mask) return kept_pages.emplace_back(spec);
+  if (options_.has_mask) return part.kept_pages.emplace_back(spec);
   if (view_) {
     pixels = uint64_t{view.width} * view.height;
     shares = divide_up(view.width * view.height, spec.view_pixels_in_share());
@@ -199,7 +199,7 @@ RowsSpec RowsPlan::place_rows(uint32_t shares, uint32_t channels_at_once, uint64
   if (info.format.is_float()) {
     teams[view_ ? kSummedView : kSummedRows] = shares * spec.channels;
     spec.first_sum_share = std::exchange(tally.sum_shares, tally.sum_shares + shares);
-  } else if (view.has_nodata) {
+  } else if (view.has_marks) {
     tally.sum_shares = 1;
   }
   tally.pixels += pixels;

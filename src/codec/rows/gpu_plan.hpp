@@ -43,8 +43,17 @@ class RowsPlan : public GpuPlan {
   // The decoder's own share of gather().
   virtual void gather_file(size_t part, uint8_t* payload) const = 0;
 
+  // Before the first page, for rows that come unpacked and say which of their samples are invalid.
+  void expect_marked_rows() { are_rows_marked_ = spec_.view.has_marks = true; }
+
+  // Into the last part's payload, once however many specs use them.
+  template <typename T>
+  PayloadList<T> place(std::shared_ptr<const void> owner, const std::vector<T>& items) {
+    const Bytes bytes(reinterpret_cast<const uint8_t*>(items.data()), items.size() * sizeof(T));
+    return {place_table(std::move(owner), bytes), static_cast<uint32_t>(items.size())};
+  }
+
  private:
-  // A palette, taps or edges. Each goes once into a part's payload, however many specs use it.
   struct Table {
     std::shared_ptr<const void> owner;
     Bytes bytes;
@@ -59,12 +68,12 @@ class RowsPlan : public GpuPlan {
   bool plan_view(Size size);
   RowsSpec place_rows(uint32_t shares, uint32_t channels_at_once, uint64_t pixels, TeamCounts& teams);
   ViewSpec::Axis place_axis(const std::shared_ptr<const Taps>& taps, uint32_t padding);
-  template <typename T>
-  PayloadList<T> place(std::shared_ptr<const void> owner, const std::vector<T>& items);
+  uint32_t place_table(std::shared_ptr<const void> owner, Bytes bytes);
 
   const CountOptions& options_;
   const Limits& limits_;
   bool has_begun_ = false;
+  bool are_rows_marked_ = false;
   ViewStyle style_;
   std::shared_ptr<const std::vector<double>> edges_;
   std::map<std::pair<size_t, const void*>, Table> tables_;  // by part and address

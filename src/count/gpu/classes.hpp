@@ -32,8 +32,7 @@ struct KeptLabels {
 
 // Some pixels of an image: all, under labels that are kept, or else the runs that the host has listed.
 struct ClassSpec {
-  static constexpr uint32_t kPixelsInShare = 1U << 16;
-  static constexpr bool kFollowsDecoders = true;
+  static constexpr Turn kTurn = Turn::classes;
   enum Split : uint8_t { kEachClass };
 
   SpecHead head;
@@ -55,7 +54,7 @@ HISTO_SHARED void for_each_labelled(const ClassSpec& spec, uint32_t share, uint3
   constexpr uint32_t kAtOnce = 4;
   const ViewReader<Samples::bytes> labels = spec.labels.reader(memory);
   const uint32_t end = spec.end_of(share);
-  uint32_t at = share * ClassSpec::kPixelsInShare + thread;
+  uint32_t at = share * kPixelsInShare + thread;
   if (!spec.rows.view.has_passes) {
     for (; at + (kAtOnce - 1) * kTeamSize < end; at += kAtOnce * kTeamSize) {
       ViewPixel pixels[kAtOnce];
@@ -106,7 +105,7 @@ struct SelectedRows : ResizedRows<Samples::any> {
     const PixelRun* run = spec.runs.in(memory);
     const PixelRun* const first = run;
     uint32_t reach = spec.runs.count;
-    for (uint32_t at = share * ClassSpec::kPixelsInShare + thread; at < spec.end_of(share); at += kTeamSize) {
+    for (uint32_t at = share * kPixelsInShare + thread; at < spec.end_of(share); at += kTeamSize) {
       if (run->end <= at) run += partition_point(reach, [&](unsigned i) { return run[i].end <= at; });
       // No run is empty, so the thread's next pixel is no more runs away than pixels.
       reach = lesser(spec.runs.count - static_cast<uint32_t>(run - first), uint32_t{kTeamSize});

@@ -87,12 +87,17 @@ class CountingSink {
 
   template <uint32_t kSamples>
   HISTO_SHARED void take(Spot /*spot*/, const RowPixel<uint8_t, kSamples>& pixel) {
-    if (kSamples >= 3 && channels_.rule == ColorRule::luma)
-      return count(counters_.bytes[0][channels_.value(pixel, 0)]);
-    HISTO_UNROLL
-    for (uint32_t s = 0; s < kSamples; ++s) {
-      if (s < pixel.count)
-        count(pixel.is_valid(s) ? counters_.bytes[s][pixel.samples[s]] : counters_.invalid[s]);
+    kSamples >= 3 && channels_.rule == ColorRule::luma ? count_luma(pixel) : count_samples(pixel);
+  }
+
+  template <uint32_t kPixels>
+  HISTO_SHARED void take_run(Spot /*spot*/, const RowPixel<uint8_t, 3> (&pixels)[kPixels]) {
+    if (channels_.rule == ColorRule::luma) {
+      HISTO_UNROLL
+      for (const auto& pixel : pixels) count_luma(pixel);
+    } else {
+      HISTO_UNROLL
+      for (const auto& pixel : pixels) count_samples(pixel);
     }
   }
 
@@ -144,6 +149,20 @@ class CountingSink {
 
   HISTO_SHARED void count(uint32_t& counter) const { team_.add(counter, 1U); }
   HISTO_SHARED void count_key(uint32_t key) const { counters_.cache.count(team_, key, target_, memory_); }
+
+  template <uint32_t kSamples>
+  HISTO_SHARED void count_luma(const RowPixel<uint8_t, kSamples>& pixel) const {
+    count(pixel.is_valid(0) ? counters_.bytes[0][channels_.value(pixel, 0)] : counters_.invalid[0]);
+  }
+
+  template <uint32_t kSamples>
+  HISTO_SHARED void count_samples(const RowPixel<uint8_t, kSamples>& pixel) const {
+    HISTO_UNROLL
+    for (uint32_t s = 0; s < kSamples; ++s) {
+      if (s < pixel.count)
+        count(pixel.is_valid(s) ? counters_.bytes[s][pixel.samples[s]] : counters_.invalid[s]);
+    }
+  }
 
   HISTO_SHARED void flush_invalid(uint32_t channel) const {
     if (channel >= channels_.count || counters_.invalid[channel] == 0) return;

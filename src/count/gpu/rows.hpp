@@ -10,6 +10,7 @@
 //
 // read() gives each pixel of a share to the sink once, in any order, from within team.each(). A sink offers:
 //   take(spot, pixel)                a RowPixel
+//   take_run(spot, pixels)           an array of them, of 8-bit samples, that follow one another in a row
 //   take_packed(spot, byte)          a byte full of pixels of under 8 bits, the first one highest
 //   wants(spot, columns)             false for a run that may be left unread
 //   kClips                           it drops colours from beyond a row's end, which spares the rows a branch
@@ -29,6 +30,8 @@ enum class Samples : uint8_t {
 
 // The most channels that one team counts.
 constexpr uint32_t kWholePixels = 4;
+// Enough to pay for adding up a team's counters.
+constexpr uint32_t kPixelsInShare = 1U << 16;
 
 // The pixels and samples that fall to a team.
 struct RowShare {

@@ -28,7 +28,7 @@ struct FloatRules {
 };
 
 // --resize and --crop for one page. Its pixels lie in planes of 32-bit words: four channels of u8 in each,
-// the first lowest, or one of any other type. With nodata, as many planes follow that mark the invalid
+// the first lowest, or one of any other type. With marks, as many planes follow for the invalid
 // samples. A page that is kept only to be counted under its mask is a view without passes.
 struct ViewSpec {
   struct Axis {
@@ -51,12 +51,13 @@ struct ViewSpec {
   bool blends;
   bool has_alpha;  // to multiply in
   bool is_gray16;
-  bool has_nodata;
+  bool has_marks;
+  bool has_nodata;  // to mark
   uint32_t nodata;  // a sample's bits
   ScratchArray<uint32_t> source;
   ScratchArray<uint32_t> between;  // the passes
 
-  HISTO_SHARED uint32_t all_planes() const { return has_nodata ? 2 * planes : planes; }
+  HISTO_SHARED uint32_t all_planes() const { return has_marks ? 2 * planes : planes; }
   HISTO_SHARED size_t source_words() const { return size_t{across.length} * down.length; }
   HISTO_SHARED uint32_t between_words() const { return across.count * down.length; }
 };

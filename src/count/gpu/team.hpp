@@ -5,6 +5,7 @@
 // A stage is a function that a team of kTeamSize threads runs on one share of one spec. On a GPU a team is a
 // thread block; in the tests it is a loop. A Team offers:
 //   each(f)           calls f(thread) for every thread, then waits for all
+//   each_in_warp(f)   the same, but a thread waits only for those of its warp
 //   one(f)            calls f() on one thread, and does not wait
 //   scan(items)       replaces kTeamSize shared items by their running sums, then waits for all
 //   any(flag)         whether any thread's flag is set
@@ -118,6 +119,9 @@ struct Target {
     }
   }
 };
+
+// Specs read what those of an earlier turn have kept. A decoder's go first, and need not say so.
+enum class Turn : uint8_t { decoders, marks, classes };
 
 // The first member of every decoder's Spec. SpecList fills it in.
 struct SpecHead {

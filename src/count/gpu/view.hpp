@@ -33,8 +33,9 @@ class KeepingSink {
     if constexpr (Rows::kSamples == Samples::any) {
       if (!is_needed) return;
       store(source + at, (channels_.value(pixel, 0) ^ rows_.sign) - rows_.sign);
-      if (view_.has_nodata)
-        store(source + at + view_.planes * view_.source_words(), is_nodata(pixel) ? 1 : 0);
+      if (!view_.has_marks) return;
+      const bool is_invalid = !pixel.is_valid(0) || (view_.has_nodata && is_nodata(pixel));
+      store(source + at + view_.planes * view_.source_words(), is_invalid ? 1 : 0);
     } else if constexpr (sizeof(Sample) == 1) {
       // Made first, so that the store needs no branch.
       const uint32_t channels = channels_.word(pixel);
@@ -46,6 +47,12 @@ class KeepingSink {
           source[at + c * view_.source_words()] = channels_.value(pixel, c);
       }
     }
+  }
+
+  template <uint32_t kPixels>
+  HISTO_SHARED void take_run(Spot spot, const RowPixel<uint8_t, 3> (&pixels)[kPixels]) const {
+    HISTO_UNROLL
+    for (uint32_t i = 0; i < kPixels; ++i, ++spot.x) take(spot, pixels[i]);
   }
 
   HISTO_SHARED void take_packed(Spot spot, uint32_t byte) const {
@@ -236,7 +243,10 @@ class ViewReader {
   HISTO_SHARED ViewPixel at(uint32_t number) const {
     return view_.has_passes ? resized(number) : kept(number);
   }
-  HISTO_SHARED ViewPixel kept(uint32_t number) const { return {source_[number], 0}; }
+  HISTO_SHARED ViewPixel kept(uint32_t number) const {
+    const bool has_marks = kSamples == Samples::any && view_.has_marks;
+    return {source_[number], has_marks ? source_[view_.planes * view_.source_words() + number] : 0};
+  }
 
   // This is the pass down.
   HISTO_SHARED ViewPixel resized(uint32_t number) const {
@@ -248,7 +258,7 @@ class ViewReader {
     pixel.word = pass_.value(y, [&](uint32_t row) { return values_[row * pitch + x]; });
     if (view_.has_alpha)
       pixel.word = with_alpha(pixel.word, samples_, [](uint32_t c, uint32_t a) { return over_alpha(c, a); });
-    if (kSamples == Samples::any && view_.has_nodata) {
+    if (kSamples == Samples::any && view_.has_marks) {
       const uint32_t* marks = values_ + size_t{view_.planes} * view_.between_words();
       pixel.invalid = pass_.invalid(y, [&](uint32_t row) { return marks[row * pitch + x]; });
     }

@@ -120,12 +120,23 @@ TEST(TiffStages, ResizeAndCropAsTheCpuDoes) {
   EXPECT_EQ(blended_around_nodata.size(), 5U);
 }
 
-TEST(TiffStages, LeaveMaskedAlphaToTheCpu) {
-  for (const SampleType type : {SampleType::u8, SampleType::f32}) {
-    const File file = make_tiff({.channels = 2, .type = type, .has_alpha = true});
-    EXPECT_TRUE(counts_by_stages(file));
-    EXPECT_FALSE(counts_by_stages(file, {.mask_alpha = true}));
+TEST(TiffStages, LeaveInvalidSamplesOut) {
+  std::mt19937 random(12);
+  int with_both = 0;
+  for (int number = 0; number < 200; ++number) {
+    TiffRecipe recipe = TiffRecipe::random(random, 60);
+    recipe.has_alpha = recipe.channels == 2;
+    recipe.has_zeros = true;
+    recipe.validity_bands = !recipe.has_alpha || number % 2 == 0 ? 1 : 0;
+    CountOptions options = number % 3 == 0 ? random_view(random, 60) : CountOptions{};
+    options.mask_alpha = true;
+    const File file = make_tiff(recipe);
+    const auto counts = counts_by_stages(file, options);
+    ASSERT_TRUE(counts) << number;
+    EXPECT_TRUE(agree(*counts, counts_by_cpu(MemorySource(file), options).value())) << number;
+    with_both += counts->at(0).ignored != 0 && !counts->at(0).histogram.empty() ? 1 : 0;
   }
+  EXPECT_GT(with_both, 100);
 }
 
 TEST(TiffStages, LeaveSubnormalFloatsToTheCpu) {

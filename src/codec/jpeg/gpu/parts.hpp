@@ -18,6 +18,6 @@ bool add_single_scan(const HeaderReader& headers, uint64_t file_bytes, RowsPlan&
 bool add_multi_scan(HeaderReader& headers, std::vector<uint8_t>& payload, RowsPlan& plan);
 
 // Begins the part with what both need: the planes, and the teams that fill them.
-GpuPart& begin_part(Frame& frame, TeamCounts& teams, RowsPlan& plan);
+GpuPart& begin_part(Frame& frame, uint32_t blocks_in_group, TeamCounts& teams, RowsPlan& plan);
 
 }  // namespace histo::jpeg

@@ -67,13 +67,13 @@ std::unique_ptr<GpuPlan> make_plan(const ByteSource& source, const DecodeSetting
 
 }  // namespace
 
-GpuPart& begin_part(Frame& frame, TeamCounts& teams, RowsPlan& plan) {
+GpuPart& begin_part(Frame& frame, uint32_t blocks_in_group, TeamCounts& teams, RowsPlan& plan) {
   GpuPart& part = plan.parts.emplace_back();
   for (Component& component : std::span(frame.components).first(frame.component_count)) {
     // Whole MCUs across, since a run of pixels may reach into the padding.
     component.pitch = frame.mcus_across * component.mcu_columns * kBlockSide;
     component.plane.allot(uint64_t{component.pitch} * component.blocks_down * kBlockSide, part.scratch_bytes);
-    teams[kBlockGroups] += component.block_groups();
+    teams[kBlockGroups] += divide_up(component.blocks(), blocks_in_group);
   }
   return part;
 }

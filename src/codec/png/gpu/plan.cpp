@@ -51,8 +51,7 @@ std::unique_ptr<GpuPlan> make_plan(const ByteSource& source, const DecodeSetting
   const PngHeader header = read_png_header(source, settings);
   const ImageInfo& image = header.info;
   const uint64_t row_bytes = header.stored.row_bytes(image.width);
-  if (header.interlaced || image.is_masked || 1 + row_bytes > deflate::kMostBytes / image.height)
-    return nullptr;
+  if (header.interlaced || 1 + row_bytes > deflate::kMostBytes / image.height) return nullptr;
   const std::optional<uint64_t> stream = stream_bytes(source, header.data_offset);
   const uint64_t memory = source.size() + (image.height + 3) * (1 + row_bytes);
   if (!stream || *stream == 0 || *stream > deflate::kMostBytes ||

@@ -9,9 +9,6 @@
 
 namespace histo::raster {
 
-// Enough to pay for adding up a team's counters.
-constexpr uint32_t kPixelsInShare = 1U << 16;
-
 // One channel of a box.
 template <typename Sample>
 class ChannelReader {

@@ -49,6 +49,7 @@ class Plan : public RowsPlan {
   Plan(const ByteSource& source, const TiffLayout& layout, const CountOptions& options, const Limits& limits)
       : RowsPlan(layout.info, options, limits), source_(source) {
     warnings = layout.warnings;
+    ignores_marks = layout.has_mask();
   }
 
   // False if it is left to the CPU.
@@ -180,12 +181,8 @@ class Plan : public RowsPlan {
 std::unique_ptr<GpuPlan> make_plan(const ByteSource& source, const DecodeSettings& settings,
                                    const CountOptions& options) {
   const TiffLayout layout = read_tiff_layout(source, settings);
-  if (layout.stack_writer != StackWriter::none) return nullptr;
+  if (layout.stack_writer != StackWriter::none || layout.is_sparse) return nullptr;
   const ImageInfo& image = layout.info;
-  // The stages match a float's nodata themselves, which also makes an image masked.
-  const bool is_masked =
-      layout.has_mask() || layout.is_sparse || (image.is_masked && !image.format.is_float());
-  if (is_masked) return nullptr;
   auto plan = std::make_unique<Plan>(source, layout, options, settings.limits);
   for (const TiffPage& page : layout.pages) {
     // For a view, the CPU holds a row of tiles.

@@ -9,9 +9,6 @@
 
 namespace histo::tiff {
 
-// Enough to pay for adding up a team's counters.
-constexpr uint32_t kPixelsInShare = 1U << 16;
-
 // One sample of each pixel of a block.
 template <typename Sample>
 class SampleReader {

@@ -20,7 +20,7 @@ struct GatherBlocks {
                                const Memory& memory, Shared& shared) const {
     const Target& target = spec.head.target;
     if (team.any(target.is_rejected(memory))) return;
-    const BlockGroup group = BlockGroup::of(spec.frame, share);
+    const BlockGroup group = BlockGroup::of(spec.frame, kTeamSize, share);
     const Component& component = spec.frame.components[group.component];
     const ComponentScans& scans = spec.components[group.component];
     const uint32_t blocks = component.blocks();
@@ -28,6 +28,7 @@ struct GatherBlocks {
     for (uint32_t i = 0; i < scans.ac_scans.count; ++i) {
       team.each([&](uint32_t thread) {
         if (i == 0) shared.blocks.prepare(component, thread);
+        if (i == 0) shared.blocks.clear(thread);
         copy_lookups(scans.lookups.in(memory) + i, 1, &shared.lookup, thread);
       });
       team.each([&](uint32_t thread) {
@@ -46,12 +47,13 @@ struct GatherBlocks {
       const int32_t dc = scans.dc_values.in(memory)[block] << scans.dc_shift |
                          low_dc_bits(spec, group.component, x, y, memory);
       if (!is_in_range(dc)) return target.reject(memory);
-      Range range;
-      shared.blocks.dequantise(0, thread, dc, range);
+      BlockWeight weight;
+      shared.blocks.dequantise(0, thread, dc, weight);
       for (uint32_t k = 1; k < kBlockSize; ++k) {
-        shared.blocks.dequantise(k, thread, shared.blocks.values[k][thread], range);
+        shared.blocks.dequantise(k, thread, shared.blocks.values[k][thread], weight);
       }
-      if (!range.holds_coefficients() || !shared.blocks.transform(thread, component, x, y, memory))
+      if (!weight.is_bearable() ||
+          !shared.blocks.transform(thread, component.corner_of(x, y, memory), component.pitch))
         target.reject(memory);
     });
   }

@@ -44,7 +44,7 @@ class ScanCollector {
     spec_.is_progressive = headers_.is_progressive();
     TeamCounts teams{};
     teams[kScanGroups] = 1 + (spec_.is_progressive ? spec_.frame.component_count : 0);
-    GpuPart& part = begin_part(spec_.frame, teams, plan);
+    GpuPart& part = begin_part(spec_.frame, kTeamSize, teams, plan);
 
     payload_.resize(round_up<size_t>(payload_.size() + kSlackBytes, kPayloadAlignment));
     spec_.bounds = append(bounds_);

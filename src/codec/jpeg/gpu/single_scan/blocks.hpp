@@ -20,60 +20,77 @@ struct TransformBlocks {
   HISTO_SHARED void operator()(const Team& team, const Spec& spec, uint32_t share, const Memory& memory,
                                Shared& shared) const {
     if (team.any(spec.is_rejected(memory))) return;
-    const Frame& frame = spec.frame;
-    const BlockGroup group = BlockGroup::of(frame, share);
-    const Component& component = frame.components[group.component];
+    const BlockGroup group = BlockGroup::of(spec.frame, kBlocksInGroup, share);
+    const Component& component = spec.frame.components[group.component];
     const uint32_t code = spec.code_of[component.first_in_mcu];
-
     team.each([&](uint32_t thread) {
       copy_lookups(&spec.lookups.in(memory)[code].ac, 1, &shared.lookup, thread);
       shared.blocks.prepare(component, thread);
     });
 
-    team.each([&](uint32_t thread) {
-      const uint32_t block = group.first_block + thread;
-      if (block >= component.blocks()) return;
-      const uint32_t x = block % component.blocks_across;
-      const uint32_t y = block / component.blocks_across;
-      const uint32_t mcu = y / component.mcu_rows * frame.mcus_across + x / component.mcu_columns;
-      const uint32_t in_mcu = y % component.mcu_rows * component.mcu_columns + x % component.mcu_columns;
-      const uint32_t in_stream = mcu * frame.blocks_in_mcu + component.first_in_mcu + in_mcu;
-      if (!read_coefficients(spec, memory, spec.codes[code].ac, in_stream, shared, thread) ||
-          !shared.blocks.transform(thread, component, x, y, memory)) {
-        spec.reject(memory);
-      }
-    });
+    // A warp goes on without waiting for the team's longest block.
+    const uint32_t end = lesser(group.first_block + kBlocksInGroup, component.blocks());
+    HISTO_NO_UNROLL
+    for (uint32_t first = group.first_block; first < end; first += kTeamSize) {
+      team.each_in_warp([&](uint32_t thread) { shared.blocks.clear(thread); });
+      team.each_in_warp([&](uint32_t thread) {
+        if (first + thread < end &&
+            !decode(spec, memory, component, spec.codes[code].ac, first + thread, shared, thread))
+          spec.reject(memory);
+      });
+    }
   }
 
-  // Returns whether they were regular, and in range.
+  HISTO_SHARED static bool decode(const Spec& spec, const Memory& memory, const Component& component,
+                                  const HuffmanCode& code, uint32_t block, Shared& shared, uint32_t thread) {
+    const uint32_t x = block % component.blocks_across;
+    const uint32_t y = block / component.blocks_across;
+    const uint32_t mcu = y / component.mcu_rows * spec.frame.mcus_across + x / component.mcu_columns;
+    const uint32_t in_mcu = y % component.mcu_rows * component.mcu_columns + x % component.mcu_columns;
+    const uint32_t in_stream = mcu * spec.frame.blocks_in_mcu + component.first_in_mcu + in_mcu;
+    uint8_t* corner = component.corner_of(x, y, memory);
+    return read_coefficients(spec, memory, code, in_stream, shared, thread) &&
+           shared.blocks.transform(thread, corner, component.pitch);
+  }
+
+  // Returns whether they were regular, and bearable.
   HISTO_SHARED static bool read_coefficients(const Spec& spec, const Memory& memory, const HuffmanCode& code,
                                              uint32_t block, Shared& shared, uint32_t thread) {
+    constexpr uint32_t kLast = kBlockSize - 1;
     const uint32_t* stream = spec.stream.in(memory);
     const uint32_t* starts = spec.block_starts.in(memory) + block;
     const BlockHead head = spec.block_heads.in(memory)[block];
     const uint32_t end = starts[1];
     uint32_t bit = starts[0] + head.bits;
-    uint32_t zigzag = 1;
-    Range range;
-    shared.blocks.dequantise(0, thread, head.dc, range);
+    uint32_t zigzag = 0;  // of `value`
+    int32_t value = head.dc;
+    BlockWeight weight;
     Symbol symbol;
     uint32_t window;
-    // All checks wait for the block's last symbol, which keeps this loop short.
-    while (true) {
-      const uint32_t* words = stream + bit / 32;
-      window = window_of(words[0], words[1], bit);
-      symbol = shared.lookup.read(code, window);
+    const auto take = [&](Symbol next) {
+      symbol = next;
       bit += symbol.bits();
       zigzag += symbol.advance();
-      if (zigzag >= kBlockSize) break;
-      shared.blocks.dequantise(zigzag - 1, thread, symbol.value(window), range);
-    }
-    if (symbol.value_bits() != 0) {
-      if (zigzag > kBlockSize) return false;
-      shared.blocks.dequantise(kBlockSize - 1, thread, symbol.value(window), range);
-    }
-    return symbol.advance() != Symbol::kNoCodeWord && end - bit <= head.most_padding &&
-           range.holds_coefficients();
+      value = symbol.value(window);
+    };
+    do {
+      // All that is unusual ends this loop, which keeps it short.
+      do {
+        const uint32_t* words = stream + bit / 32;
+        window = window_of(words[0], words[1], bit);
+        shared.blocks.dequantise(zigzag, thread, value, weight);
+        take(shared.lookup.peek(window));
+      } while (zigzag < kLast);
+      if (symbol.is_unknown()) {
+        zigzag -= Symbol::kUnknown;
+        take(search_code(code, window));
+      }
+    } while (zigzag < kLast);
+    shared.blocks.dequantise(kLast, thread, value, weight);
+    const bool ends_well = (zigzag == kLast || value == 0) && symbol.advance() != Symbol::kNoCodeWord;
+    const bool is_bearable = weight.is_bearable();
+    // One branch for all, or the warp would go through the transform in several parts.
+    return ends_well & is_bearable & (end - bit <= head.most_padding);
   }
 };
 

@@ -59,14 +59,15 @@ bool add_single_scan(const HeaderReader& headers, uint64_t file_bytes, RowsPlan&
   teams[kTiles] = tiles;
   teams[kChunks] = chunks;
 
-  GpuPart& part = begin_part(spec.frame, teams, plan);
+  GpuPart& part = begin_part(spec.frame, kBlocksInGroup, teams, plan);
   part.payload_bytes = spec.file_bytes;
   uint64_t& used = part.scratch_bytes;
   spec.lookups.allot(spec.code_count, used);
   spec.tile_sums.allot(tiles, used);
   spec.stream.allot((uint64_t{slices} * kSliceBytes + kMostBlockBytes) / sizeof(uint32_t) + 1, used);
   spec.interval_ends.allot(spec.intervals, used);
-  spec.marks.allot(uint64_t{slices} * kSliceBytes / sizeof(uint32_t), used);
+  spec.most_slices = slices;
+  spec.marks.allot(uint64_t{slices} * kSliceBytes / sizeof(Bytes16), used);
   spec.slice_entries.allot(slices, used);
   spec.chunk_exits.allot(2 * chunks, used);
   spec.slice_blocks.allot(slices, used);

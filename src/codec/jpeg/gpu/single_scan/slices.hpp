@@ -6,29 +6,64 @@
 
 namespace histo::jpeg {
 
+// Where a walk stands in an MCU, and the table that it reads with there. To look that up takes a third of the
+// instructions that working it out does.
+struct Step {
+  // Of places. An advance may reach past its block's end.
+  static constexpr uint32_t kBlockPitch = 2 * kBlockSize;
+
+  uint32_t packed;
+
+  HISTO_SHARED uint32_t place() const { return packed >> 16; }
+  HISTO_SHARED uint32_t zigzag() const { return place() % kBlockPitch; }
+  HISTO_SHARED uint32_t block() const { return place() / kBlockPitch; }
+  HISTO_SHARED uint32_t lookup_offset() const { return packed & 0xFFFFU; }
+};
+
+struct WalkTables {
+  Step steps[kMaxBlocksInMcu * Step::kBlockPitch + 1];  // by a place plus an advance
+  BlockLookups lookups[kMaxComponents];  // last: only as many exist as an image of the batch has codes
+
+  // One thread's share.
+  HISTO_SHARED void prepare(const Spec& spec, const Memory& memory, uint32_t thread) {
+    copy_lookups(spec.lookups.in(memory), spec.code_count, lookups, thread);
+    // Nothing in the stream tells apart blocks that share their codes, and nothing here needs to.
+    const uint32_t period = spec.code_count == 1 ? 1 : spec.frame.blocks_in_mcu;
+    for (uint32_t reached = thread; reached <= period * Step::kBlockPitch; reached += kTeamSize) {
+      const bool has_ended = reached % Step::kBlockPitch >= kBlockSize;
+      const uint32_t zigzag = has_ended ? 0 : reached % Step::kBlockPitch;
+      const uint32_t block = (reached / Step::kBlockPitch + (has_ended ? 1 : 0)) % period;
+      const auto* lookup = reinterpret_cast<const uint8_t*>(&lookups[spec.code_of[block]].at(zigzag));
+      const auto offset = static_cast<uint32_t>(lookup - reinterpret_cast<const uint8_t*>(lookups));
+      steps[reached] = {(block * Step::kBlockPitch + zigzag) << 16 | offset};
+    }
+  }
+
+  HISTO_SHARED const HuffmanLookup& lookup_at(Step step) const {
+    return *reinterpret_cast<const HuffmanLookup*>(reinterpret_cast<const uint8_t*>(lookups) +
+                                                   step.lookup_offset());
+  }
+};
+static_assert(sizeof(WalkTables::lookups) <= 1U << 16);
+
 class SliceWalker {
  public:
   // `first_byte` is a multiple of 16.
-  HISTO_SHARED SliceWalker(const Spec& spec, const Memory& memory, const BlockLookups* lookups,
+  HISTO_SHARED SliceWalker(const Spec& spec, const Memory& memory, const WalkTables& tables,
                            uint32_t first_byte, SliceState entry)
       : spec_(spec),
-        lookups_(lookups),
+        tables_(tables),
         next_words_(reinterpret_cast<const Bytes16*>(spec.stream.in(memory)) + first_byte / sizeof(Bytes16)),
-        last_interval_(spec.interval_ends.in(memory) + spec.intervals - 1),
-        code_of_(spec.code_of),
-        // Nothing in the stream tells apart blocks that share their codes, and nothing here needs to.
-        period_(spec.code_count == 1 ? 1 : spec.frame.blocks_in_mcu),
+        interval_ends_(spec.interval_ends.in(memory)),
         bit_(entry.bit()),
-        zigzag_(entry.zigzag()),
-        block_(entry.block_in_mcu()) {
-    const uint32_t* ends = spec.interval_ends.in(memory);
+        step_(tables.steps[entry.block_in_mcu() * Step::kBlockPitch + entry.zigzag()]) {
     const uint32_t position = 8 * first_byte + bit_;
     // An end at the very entry may have been seen by the slice before. Seeing it twice changes nothing.
-    interval_ = ends + partition_point(spec.intervals - 1, [&](unsigned i) { return ends[i] < position; });
-    end_ = greater(*interval_, position) - 8 * first_byte;
+    interval_ = partition_point(spec.intervals - 1, [&](unsigned i) { return interval_ends_[i] < position; });
+    end_ = greater(interval_ends_[interval_], position) - 8 * first_byte;
   }
 
-  HISTO_SHARED SliceState state() const { return SliceState::of(bit_ % 32, zigzag_, block_); }
+  HISTO_SHARED SliceState state() const { return SliceState::of(bit_ % 32, step_.zigzag(), step_.block()); }
 
   // Reads the strides that start in the next `bytes`, and calls put(marks) for each 16 of them.
   template <typename Put>
@@ -53,25 +88,23 @@ class SliceWalker {
   // time.
   HISTO_SHARED uint32_t read_word(uint32_t word, uint32_t next_word) {
     uint32_t marks = 0;
+    const auto take = [&](Symbol stride) {
+      marks |= (step_.zigzag() == 0 ? 1U : 0U) << bit_;
+      bit_ += stride.bits();
+      step_ = tables_.steps[step_.place() + stride.advance()];
+    };
     while (bit_ < 32) {
       const uint32_t window = window_of(word, next_word, bit_);
-      Symbol stride = lookups_[code_of_[block_]].at(zigzag_).peek(window);
-      if (stride.packed == 0 || bit_ + stride.bits() > end_) {
-        const BlockCodes& codes = spec_.codes[code_of_[block_]];
-        if (stride.packed == 0) stride = search_code(zigzag_ == 0 ? codes.dc : codes.ac, window);
-        // Padding is ones, which no code word is, so what is read there always runs past the end.
-        if (bit_ + stride.bits() > end_) {
-          restart();
-          continue;
-        }
+      Symbol stride = tables_.lookup_at(step_).peek(window);
+      const bool is_within = bit_ + stride.bits() <= end_;
+      if (!stride.is_unknown() && is_within) {
+        take(stride);
+        continue;
       }
-      marks |= (zigzag_ == 0 ? 1U : 0U) << bit_;
-      bit_ += stride.bits();
-      zigzag_ += stride.advance();
-      if (zigzag_ >= kBlockSize) {
-        zigzag_ = 0;
-        block_ = block_ + 1 == period_ ? 0 : block_ + 1;
-      }
+      const BlockCodes& codes = spec_.codes[spec_.code_of[step_.block()]];
+      if (stride.is_unknown()) stride = search_code(step_.zigzag() == 0 ? codes.dc : codes.ac, window);
+      // Padding is ones, which no code word is, so what is read there always runs past the end.
+      bit_ + stride.bits() > end_ ? restart() : take(stride);
     }
     bit_ -= 32;
     end_ -= 32;
@@ -79,28 +112,26 @@ class SliceWalker {
   }
 
   HISTO_SHARED void restart() {
-    zigzag_ = block_ = 0;
-    bit_ = end_;
+    step_ = tables_.steps[0];
+    const uint32_t* ends = interval_ends_ + interval_;
     // An empty interval is damage, and a million of them would take long.
-    if (interval_ == last_interval_ || interval_[1] == interval_[0]) {
+    if (interval_ + 1 == spec_.intervals || ends[1] == ends[0]) {
       bit_ = kFinished;
       return;
     }
-    end_ += interval_[1] - interval_[0];
+    bit_ = end_;
+    end_ += ends[1] - ends[0];
     ++interval_;
   }
 
   const Spec& spec_;
-  const BlockLookups* lookups_;
+  const WalkTables& tables_;
   const Bytes16* next_words_;
-  const uint32_t* interval_;  // its end
-  const uint32_t* last_interval_;
-  PerBlock code_of_;
-  uint32_t period_;
+  const uint32_t* interval_ends_;
+  uint32_t interval_;
   uint32_t bit_;  // this and the interval's end count from the current word
   uint32_t end_;
-  uint32_t zigzag_;
-  uint32_t block_;
+  Step step_;
 };
 
 }  // namespace histo::jpeg

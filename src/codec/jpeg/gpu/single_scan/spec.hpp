@@ -18,6 +18,8 @@ constexpr uint32_t kLeadBytes = 256;
 constexpr uint32_t kMostBlockBytes = 4 * kBlockSize;
 // Each pass carries the true state at least one chunk further. An image that needs more goes to the CPU.
 constexpr uint32_t kSyncPasses = 3;
+// A thread decodes several blocks, which pays for finding its image and fetching the table.
+constexpr uint32_t kBlocksInGroup = 4 * kTeamSize;
 
 // The decoder's state between two symbols.
 struct SliceState {
@@ -89,13 +91,13 @@ struct Spec {
   uint32_t intervals;
   PerBlock code_of;
   uint32_t code_count;
+  uint32_t most_slices;
 
   ScratchArray<BlockLookups> lookups;
   ScratchArray<ByteSum> tile_sums;
   ScratchArray<uint32_t> stream;         // unstuffed, the first bit highest in each word
   ScratchArray<uint32_t> interval_ends;  // in bits; the last is the stream's end
-  ScratchArray<uint32_t>
-      marks;  // a word for each of the stream, with a bit for each block's start, lowest first
+  ScratchArray<Bytes16> marks;           // see marks_of()
   ScratchArray<SliceState> slice_entries;
   ScratchArray<SliceState> chunk_exits;  // two for each chunk: a pass reads one and writes the other
   ScratchArray<uint32_t> slice_blocks;   // how many start in it
@@ -112,6 +114,12 @@ struct Spec {
   }
   HISTO_SHARED uint32_t stream_bits(const Memory& memory) const {
     return interval_ends.in(memory)[intervals - 1];
+  }
+
+  // A bit for each of a slice's, lowest first, which is set where a block starts. Its next 16 bytes lie
+  // `most_slices` further on, so that the threads of a warp have theirs side by side.
+  HISTO_SHARED Bytes16* marks_of(uint32_t slice, const Memory& memory) const {
+    return marks.in(memory) + slice;
   }
 
   // Zero for a chunk past the end: there are teams for the whole file, and the stream is shorter.

@@ -19,7 +19,7 @@ struct Synchronise {
     uint8_t stale[kTeamSize];  // the slices to read in this round, packed so that few warps are busy
     uint32_t stale_counts[2];  // by the round's parity
     uint32_t blocks[kTeamSize];
-    BlockLookups lookups[kMaxComponents];  // last: only as many exist as an image of the batch has codes
+    WalkTables tables;  // last, for spare_bytes()
   };
 
   uint32_t pass;
@@ -41,7 +41,7 @@ struct Synchronise {
     if (pass != 0 && entry == entries[0]) return team.one([&] { chunk_exits[now] = chunk_exits[earlier]; });
 
     team.each([&](uint32_t thread) {
-      copy_lookups(spec.lookups.in(memory), spec.code_count, shared.lookups, thread);
+      shared.tables.prepare(spec, memory, thread);
       shared.stale[thread] = static_cast<uint8_t>(thread);
       if (thread == 0) shared.stale_counts[0] = pass == 0 ? slices : 1;
     });
@@ -73,7 +73,7 @@ struct Synchronise {
   HISTO_SHARED static SliceState guess_entry(const Spec& spec, const Memory& memory, uint32_t slice,
                                              const Shared& shared) {
     if (slice == 0) return {};
-    SliceWalker walker(spec, memory, shared.lookups, slice * kSliceBytes - kLeadBytes, {});
+    SliceWalker walker(spec, memory, shared.tables, slice * kSliceBytes - kLeadBytes, {});
     walker.walk(kLeadBytes, [](const Bytes16&) {});
     return walker.state();
   }
@@ -100,11 +100,13 @@ struct Synchronise {
   HISTO_SHARED static void mark_blocks(const Spec& spec, const Memory& memory, uint32_t first, uint32_t slice,
                                        Shared& shared) {
     const uint32_t first_byte = (first + slice) * kSliceBytes;
-    Bytes16* next = reinterpret_cast<Bytes16*>(spec.marks.in(memory)) + first_byte / sizeof(Bytes16);
+    Bytes16* next = spec.marks_of(first + slice, memory);
+    const uint32_t pitch = spec.most_slices;
     uint32_t blocks = 0;
-    SliceWalker walker(spec, memory, shared.lookups, first_byte, shared.entries[slice]);
+    SliceWalker walker(spec, memory, shared.tables, first_byte, shared.entries[slice]);
     walker.walk(kSliceBytes, [&](const Bytes16& marks) {
-      *next++ = marks;
+      *next = marks;
+      next += pitch;
       HISTO_UNROLL
       for (const uint32_t word : marks.words) blocks += count_ones(word);
     });
