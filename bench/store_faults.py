@@ -15,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-PAGE_BYTES = 16384
+PAGE_BYTES = 65536
 FILE_HEADER_BYTES = 100
 PAGE_HEADER_BYTES = 16
 

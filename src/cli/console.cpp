@@ -1,5 +1,6 @@
 #include "cli/console.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -41,7 +42,12 @@ void say_notes(std::string_view kind, const std::vector<FileNote>& notes) {
     say(fmt::format("{}: and {} more, which --json lists", kind, with_commas(others - most)));
 }
 
-void print(std::string_view text) { write_all(STDOUT_FILENO, text, "to stdout"); }
+void print(std::string_view text) {
+  // Through a pipe of the usual 64 KiB, a long answer takes twice as long. Any other stdout refuses this.
+  constexpr int kPipeBytes = 1 << 20;
+  if (text.size() > kPipeBytes / 16) fcntl(STDOUT_FILENO, F_SETPIPE_SZ, kPipeBytes);
+  write_all(STDOUT_FILENO, text, "to stdout");
+}
 
 void print_aside(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 

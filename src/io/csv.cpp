@@ -27,7 +27,7 @@ constexpr std::string_view kNotUtf8 = "this is not UTF-8 text: save the table as
 
 bool is_cell_text(std::string_view cell) {
   if (std::ranges::all_of(cell, [](unsigned char c) { return c > 0 && c < 0x80; })) return true;
-  return cell.find('\0') == std::string_view::npos && as_utf8(cell) == cell;
+  return cell.find('\0') == std::string_view::npos && is_utf8(cell);
 }
 
 std::string_view without_padding(std::string_view cell) {

@@ -74,7 +74,7 @@ void JsonWriter::dense(const Histogram& histogram, size_t bins) {
 
 void JsonWriter::path(std::string_view name, std::string_view bytes) {
   key(name).string(bytes);
-  if (as_utf8(bytes) != bytes) key(std::string(name) + "_hex").string(as_hex(bytes));
+  if (!is_utf8(bytes)) key(std::string(name) + "_hex").string(as_hex(bytes));
 }
 
 void JsonWriter::end_line() {

@@ -32,10 +32,18 @@ bool is_whole(long double value) {
   return value >= -0x1p63L && value < 0x1p64L && value == std::floor(value);
 }
 
+bool is_ascii(std::string_view bytes) {
+  uint8_t all = 0;
+  for (const char byte : bytes) all |= static_cast<uint8_t>(byte);
+  return all < 0x80;
+}
+
 }  // namespace
 
+bool is_utf8(std::string_view bytes) { return is_ascii(bytes) || as_utf8(bytes) == bytes; }
+
 std::string as_utf8(std::string_view bytes) {
-  if (std::ranges::all_of(bytes, [](uint8_t byte) { return byte < 0x80; })) return std::string(bytes);
+  if (is_ascii(bytes)) return std::string(bytes);
   return nlohmann::json::parse(as_json_string(bytes)).get<std::string>();
 }
 

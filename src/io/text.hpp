@@ -8,6 +8,7 @@
 
 namespace histo {
 
+bool is_utf8(std::string_view bytes);
 // Bytes that are not UTF-8 become U+FFFD.
 std::string as_utf8(std::string_view bytes);
 std::string as_hex(std::string_view bytes);

@@ -30,7 +30,7 @@ std::string label_in_file(const File& file) try {
   if (bytes->size() > kMostLabelBytes) throw FileError("it has over 4,096 bytes");
   std::string text(bytes->size(), '\0');
   bytes->read_at(0, {reinterpret_cast<uint8_t*>(text.data()), text.size()});
-  if (text.find('\0') != std::string::npos || as_utf8(text) != text) throw FileError("it is not UTF-8 text");
+  if (text.find('\0') != std::string::npos || !is_utf8(text)) throw FileError("it is not UTF-8 text");
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   constexpr std::string_view kSpaces = " \t\r\n";
   text.erase(text.find_last_not_of(kSpaces) + 1);

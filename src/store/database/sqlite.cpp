@@ -100,7 +100,7 @@ void Statement::bind(int index, Blob blob) {
 }
 
 void Statement::bind(int index, Name name) {
-  as_utf8(name.bytes) == name.bytes ? bind(index, name.bytes) : bind(index, Blob{name.bytes});
+  is_utf8(name.bytes) ? bind(index, name.bytes) : bind(index, Blob{name.bytes});
 }
 
 }  // namespace histo::sql
