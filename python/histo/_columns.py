@@ -59,7 +59,8 @@ class Columns:
             if not np.array_equal(rows_of_masks, rows):
                 if self._mask.is_list:
                     raise ValueError("a row has more masks than images, or fewer")
-                masks = [column.take(_numbers(rows)) for column in masks]
+                # Views have no take().
+                masks = [column.cast(pa.large_binary()).take(_numbers(rows)) for column in masks]
             arrays, names = arrays + masks, [*names, self._mask_name, ""]
         return pa.Table.from_arrays(arrays, names)
 

@@ -18,8 +18,8 @@ from histo import _native
 from histo._columns import Columns, NoImages
 from histo._items import FAILED, SKIPPED, Batches, waiting_for
 
-# pyarrow grows a batch by copying it, which costs little while it fits a cache.
-_BATCH_BYTES = 4 << 20
+# Each batch takes the interpreter's lock, for which all readers wait.
+_BATCH_BYTES = 16 << 20
 _ROWS_IN_BATCH = 1024
 # What is read of a row group in one turn. The datasets library writes groups of 100 MB.
 _MOST_TURN_BYTES = 128 << 20
@@ -78,12 +78,19 @@ class _RowGroup:
         return images
 
 
+def _without_arrow_types(metadata: pq.FileMetaData) -> pq.FileMetaData:
+    """pyarrow copies an image once into a view, and about three times into the type that its writer noted."""
+    footer = io.BytesIO()
+    metadata.write_metadata_file(footer)
+    return pq.read_metadata(io.BytesIO(footer.getvalue().replace(b"ARROW:schema", b"ARROW:unused")))
+
+
 class _Table:
     def __init__(self, file: str | _native.Source, image: str, label: str, mask: str | None) -> None:
         self._file = file
         self.metadata = None
         with self.open() as opened:
-            self.metadata = opened.metadata
+            self.metadata = _without_arrow_types(opened.metadata)
             self.columns = Columns(opened.schema_arrow, image, label, mask)
 
     def open(self, **options: Any) -> pq.ParquetFile:
@@ -110,13 +117,10 @@ class _Table:
 
     def batches(self, group: int, rows: int) -> Iterator[pa.RecordBatch]:
         """Each is as many rows as the one before shows to fit."""
-        with self.open(buffer_size=_READ_BYTES) as file:
-            for number, batch in enumerate(file.reader.iter_batches(1, [group], self.columns.leaves, False)):
-                if number == 0:  # all of a dictionary comes with each batch, however few its rows
-                    is_dictionary = "dictionary<" in str(batch.schema.types)
+        with self.open(buffer_size=_READ_BYTES, binary_type=pa.binary_view()) as file:
+            for batch in file.reader.iter_batches(1, [group], self.columns.leaves, False):
                 fitting = len(batch) * _BATCH_BYTES // max(batch.get_total_buffer_size(), 1)
-                next_rows = _ROWS_IN_BATCH if is_dictionary else min(fitting, 16 * len(batch), _ROWS_IN_BATCH)
-                file.reader.set_batch_size(max(next_rows, 1))
+                file.reader.set_batch_size(max(min(fitting, 16 * len(batch), _ROWS_IN_BATCH), 1))
                 rows -= len(batch)
                 yield batch
         if rows != 0:
