@@ -157,7 +157,7 @@ TEST_P(EveryRoute, CountsValidSamplesByClass) {
 
 TEST_P(EveryRoute, CountsSeveralPagesByClass) {
   PairedDataset dataset;
-  const auto add = [&](TiffRecipe image) {
+  const auto add = [&](const TiffRecipe& image) {
     dataset.add(make_tiff(image), make_tiff({.width = image.width,
                                              .height = image.height,
                                              .pages = image.pages,
