@@ -8,6 +8,8 @@ namespace {
 // What a core does in a second: copying into a slot, and at best decoding compressed data.
 constexpr double kStagedBytesASecond = 5e9;
 constexpr double kDecodedBytesASecond = 2e8;
+// With such a file for each thread, the first trial would come when much of the work is done.
+constexpr double kSecondsOfLargeFile = 0.25;
 // A plan costs microseconds, so of images that decode faster than this only some are planned as a trial.
 constexpr double kSecondsForEachTrial = 5e-3;
 
@@ -53,10 +55,15 @@ std::unique_ptr<GpuPlan> Router::plan_for(const ImageFile& file) const {
 
 Ring* Router::ring_for_huge(const ImageFile& file) {
   const double seconds = static_cast<double>(file.source.size()) / kDecodedBytesASecond;
-  if (!gpus_.are_optional() || !is_worth_a_gpu(seconds)) return nullptr;
+  if (!gpus_.are_optional() || file.format.gpu == nullptr || seconds < kSecondsOfLargeFile ||
+      !is_worth_a_gpu(seconds_of_large_files_ += seconds))
+    return nullptr;
   const std::unique_ptr<GpuPlan> plan = plan_for(file);
   // Without scratch memory there is nothing to decode.
-  if (!plan || plan->parts.front().scratch_bytes == 0) return nullptr;
+  if (!plan || plan->parts.front().scratch_bytes == 0) {
+    seconds_of_large_files_ = 0;
+    return nullptr;
+  }
   is_undecided_ = false;
   gpus_.start().wait();
   return gpus_.least_busy_ring();

@@ -45,7 +45,8 @@ class Router {
 
   // A file up to this size is read whole. Larger ones are left for their decoders to stream.
   uint64_t whole_file_bytes(const Format& format, const Ring* ring) const;
-  // Gives the ring for a file that is alone worth a GPU, and waits for that to start.
+  // Gives the ring for a large file that is worth a GPU, alone or with those before it, and waits for that to
+  // start.
   Ring* ring_for_huge(const ImageFile& file);
   // `staging` is null in a job without a GPU.
   Route route(const ImageFile& file, const StagingCounter* staging);
@@ -68,6 +69,7 @@ class Router {
   Pace cpu_pace_;
   Pace gpu_pace_;
   std::atomic<unsigned> cpu_turns_ = 0;
+  std::atomic<double> seconds_of_large_files_ = 0;  // by their sizes
   // While the GPU is undecided:
   std::atomic<bool> is_undecided_;
   std::atomic<uint64_t> files_loaded_ = 0;

@@ -55,6 +55,16 @@ TEST_F(Routing, StartsNoGpuForFilesThatItWouldNotTake) {
   EXPECT_FALSE(starts_for({.waiting = 1000000}));
 }
 
+TEST_F(Routing, StartsAGpuForLargeFilesBeforeAnyHasEnded) {
+  File bytes = make_jpeg({});
+  bytes.resize(120'000'000);
+  const MemorySource source(bytes);
+  const Companions none;
+  const ImageFile file{*sniff(bytes, "").format, source, none};
+  for (int met = 0; met < 3; ++met) EXPECT_EQ(router_.ring_for_huge(file), nullptr);
+  EXPECT_NE(router_.ring_for_huge(file), nullptr);
+}
+
 TEST(Router, LetsTheGpuJoinInMidRun) {
   Dataset dataset;
   for (uint32_t seed = 0; seed < 300; ++seed) {
