@@ -59,14 +59,16 @@ Ring* Router::ring_for_huge(const ImageFile& file) {
       !is_worth_a_gpu(seconds_of_large_files_ += seconds))
     return nullptr;
   const std::unique_ptr<GpuPlan> plan = plan_for(file);
+  Ring* ring = nullptr;
   // Without scratch memory there is nothing to decode.
-  if (!plan || plan->parts.front().scratch_bytes == 0) {
-    seconds_of_large_files_ = 0;
-    return nullptr;
+  if (plan && plan->parts.front().scratch_bytes != 0) {
+    is_undecided_ = false;
+    gpus_.start().wait();
+    ring = gpus_.least_busy_ring();
   }
-  is_undecided_ = false;
-  gpus_.start().wait();
-  return gpus_.least_busy_ring();
+  // Or every later file would be planned in vain.
+  if (ring == nullptr) seconds_of_large_files_ = 0;
+  return ring;
 }
 
 Router::Route Router::route(const ImageFile& file, const StagingCounter* staging) {
