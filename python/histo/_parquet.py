@@ -79,7 +79,7 @@ class _RowGroup:
 
 
 def _without_arrow_types(metadata: pq.FileMetaData) -> pq.FileMetaData:
-    """pyarrow copies an image once into a view, and about three times into the type that its writer noted."""
+    """pyarrow copies an image once into a view, but again as an array of its writer's type grows."""
     footer = io.BytesIO()
     metadata.write_metadata_file(footer)
     return pq.read_metadata(io.BytesIO(footer.getvalue().replace(b"ARROW:schema", b"ARROW:unused")))

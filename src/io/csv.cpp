@@ -26,7 +26,6 @@ constexpr std::string_view kNotUtf8 = "this is not UTF-8 text: save the table as
 }
 
 bool is_cell_text(std::string_view cell) {
-  if (std::ranges::all_of(cell, [](unsigned char c) { return c > 0 && c < 0x80; })) return true;
   return cell.find('\0') == std::string_view::npos && is_utf8(cell);
 }
 

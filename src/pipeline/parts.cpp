@@ -37,6 +37,13 @@ struct PartSum {
     add_to_channel(counts, channel, std::move(part.counts));
     for (auto& [id, channels] : part.classes) add_to_channel(by_class[id], channel, std::move(channels));
   }
+
+  std::vector<ClassCounts> take_classes() {
+    std::vector<ClassCounts> classes;
+    classes.reserve(by_class.size());
+    for (auto& [id, channels] : by_class) classes.push_back({id, std::move(channels)});
+    return classes;
+  }
 };
 
 PartSum joined(PartSum first, const PartSum& second) {
@@ -88,18 +95,16 @@ OnDevice send_round(ScanContext& context, const GpuPlan& plan, size_t first, Rin
 std::shared_ptr<Receipt> OnDevice::sum() {
   std::ranges::for_each(tickets, Ring::await);
   if (std::ranges::any_of(receipts, &Receipt::rejected)) return nullptr;
-  Receipt& all = *receipts.front();
-  for (size_t part = 1; part < receipts.size(); ++part) {
-    merge(all.counts, receipts[part]->counts);
-    all.pixels_in_classes += receipts[part]->pixels_in_classes;
-    for (const ClassCounts& of_class : receipts[part]->classes) {
-      auto known = std::ranges::lower_bound(all.classes, of_class.id, {}, &ClassCounts::id);
-      if (known == all.classes.end() || known->id != of_class.id)
-        known = all.classes.insert(known, {of_class.id});
-      merge(known->channels, of_class.channels);
-    }
+  if (receipts.size() == 1) return receipts.front();
+  PartSum sum;
+  auto all = std::make_shared<Receipt>();
+  for (const std::shared_ptr<Receipt>& part : receipts) {
+    sum.add(0, *part);
+    all->pixels_in_classes += part->pixels_in_classes;
   }
-  return receipts.front();
+  all->counts = std::move(sum.counts);
+  all->classes = sum.take_classes();
+  return all;
 }
 
 std::shared_ptr<Receipt> count_part(ItemDecoder& decoder, size_t part, const CountOptions& options,
@@ -143,7 +148,7 @@ void count_parts(ScanContext& context, ItemDecoder& decoder, Ring* ring, FileRec
   context.stop_if_cancelled();
   if (sum.failure) throw FileError(*sum.failure);
   record.channels = std::move(sum.counts);
-  for (auto& [id, counts] : sum.by_class) record.classes.push_back({id, std::move(counts)});
+  record.classes = sum.take_classes();
   if (const Stack* stack = decoder.stack()) name_bands(*stack, options.color, record);
 }
 

@@ -12,7 +12,7 @@ struct OnDevice {
   std::vector<std::shared_ptr<Receipt>> receipts;
   std::vector<Ring::Ticket> tickets;  // beside those of the job's own parcels
 
-  // Waits for the tickets, and adds all receipts to the first. Null if a part was rejected.
+  // Waits for the tickets, and uses the receipts up. Null if a part was rejected.
   std::shared_ptr<Receipt> sum();
 };
 

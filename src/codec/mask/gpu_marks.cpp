@@ -1,7 +1,6 @@
 #include "codec/mask/gpu_marks.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "codec/gpu_decoder.hpp"
 #include "codec/rows/gpu_plan.hpp"
@@ -16,22 +15,15 @@ constexpr size_t kMostTerms = 512;
 // The bits of all pages wait in memory until they are staged.
 constexpr uint64_t kMostHiddenBits = uint64_t{1} << 29;
 
-// Nothing if no sample has that value.
-std::optional<uint32_t> bits_of(long double value, PixelFormat format) {
-  if (format.is_float()) return std::bit_cast<uint32_t>(static_cast<float>(value));
-  const std::optional<uint32_t> bin = format.bin_of(value);
-  return bin ? std::optional(*bin ^ static_cast<uint32_t>(-format.lowest_value())) : std::nullopt;
-}
-
 std::vector<MarkTerm> terms_of(const InvalidValues& invalid, PixelFormat format) {
   std::vector<MarkTerm> terms;
   const auto add = [&](std::span<const SampleValue> pattern, bool marks_pixel) {
-    if (!std::ranges::all_of(pattern,
-                             [&](const SampleValue& it) { return bits_of(it.value, format).has_value(); }))
+    if (!std::ranges::all_of(
+            pattern, [&](const SampleValue& it) { return sample_bits(it.value, format).has_value(); }))
       return;
     const auto end = static_cast<uint32_t>(terms.size() + pattern.size());
     for (const SampleValue& sample : pattern)
-      terms.push_back({sample.channel, *bits_of(sample.value, format), end, marks_pixel});
+      terms.push_back({sample.channel, *sample_bits(sample.value, format), end, marks_pixel});
   };
   for (const SampleValue& sample : invalid.samples) add({&sample, 1}, false);
   for (const PixelPattern& pattern : invalid.pixels) add(pattern, true);

@@ -38,6 +38,12 @@ std::vector<uint32_t> palette_of(const StoredPixels& stored, uint32_t colors, bo
 
 }  // namespace
 
+std::optional<uint32_t> sample_bits(long double value, PixelFormat format) {
+  if (format.is_float()) return std::bit_cast<uint32_t>(static_cast<float>(value));
+  const std::optional<uint32_t> bin = format.bin_of(value);
+  return bin ? std::optional(*bin ^ static_cast<uint32_t>(-format.lowest_value())) : std::nullopt;
+}
+
 RowsPlan::RowsPlan(const ImageInfo& stored, const CountOptions& options, const Limits& limits)
     : options_(options), limits_(limits) {
   info = stored;
@@ -103,12 +109,9 @@ bool RowsPlan::plan_nodata(const StoredPixels& stored) {
   const std::optional<long double> nodata = std::exchange(info.nodata, std::nullopt);
   // What is not finite stays so.
   if (!nodata || options_.keep_nodata || !std::isfinite(*nodata)) return true;
-  if (info.format.is_float()) {
+  if (const std::optional<uint32_t> bits = sample_bits(*nodata, info.format)) {
     spec_.view.has_marks = spec_.view.has_nodata = true;
-    spec_.view.nodata = std::bit_cast<uint32_t>(static_cast<float>(*nodata));
-  } else if (const std::optional<uint32_t> bin = info.format.bin_of(*nodata)) {
-    spec_.view.has_marks = spec_.view.has_nodata = true;
-    spec_.view.nodata = *bin ^ spec_.sign;
+    spec_.view.nodata = *bits;
   }
   return stored.palette.empty();
 }

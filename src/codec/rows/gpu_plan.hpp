@@ -16,6 +16,9 @@ namespace histo {
 constexpr uint64_t kPartPayloadBytes = uint64_t{6} << 20;
 constexpr uint64_t kPartDecodedBytes = uint64_t{32} << 20;
 
+// As a decoder's rows give a sample of that value. Nothing if the format has none.
+std::optional<uint32_t> sample_bits(long double value, PixelFormat format);
+
 // The base of every GPU decoder's plan. It plans all that comes behind the rows: colour, view and counting.
 class RowsPlan : public GpuPlan {
  public:

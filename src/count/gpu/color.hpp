@@ -70,4 +70,27 @@ struct DecodedRows {
   }
 };
 
+// The base of those that may hold any samples. It calls Rows::read_as() on each thread, with the RowPixel
+// that the spec's `sample_bytes` and the share call for.
+template <typename Rows>
+struct RowsOfAnySamples : DecodedRows<Samples::any> {
+  template <typename Team, typename Spec, typename Sink>
+  HISTO_SHARED static void read(const Team& team, const Spec& spec, const RowShare& share,
+                                const Memory& memory, Shared& /*shared*/, Sink& sink) {
+    team.each([&](uint32_t thread) {
+      const auto read_as = [&](auto pixel) { Rows::read_as(pixel, thread, spec, share, memory, sink); };
+      const uint32_t sample_bytes = spec.sample_bytes;
+      if (sample_bytes == 4) {
+        read_as(RowPixel<float, 1>{});
+      } else if (share.samples == 1) {
+        if (sample_bytes == 1) read_as(RowPixel<uint8_t, 1>{});
+        if (sample_bytes == 2) read_as(RowPixel<uint16_t, 1>{});
+      } else {
+        if (sample_bytes == 1) read_as(RowPixel<uint8_t, 3>{});
+        if (sample_bytes == 2) read_as(RowPixel<uint16_t, 3>{});
+      }
+    });
+  }
+};
+
 }  // namespace histo

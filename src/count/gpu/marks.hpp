@@ -80,20 +80,10 @@ class MarkedPixels {
   bool is_packed_;
 };
 
-struct MarkedRows : DecodedRows<Samples::any> {
+struct MarkedRows : RowsOfAnySamples<MarkedRows> {
   static constexpr const char* kSumName = "kernel sum valid samples";
   static constexpr const char* kCountName = "kernel count valid samples";
 
-  template <typename Team, typename Sink>
-  HISTO_SHARED static void read(const Team& team, const MarkedSpec& spec, const RowShare& share,
-                                const Memory& memory, Shared& /*shared*/, Sink& sink) {
-    team.each([&](uint32_t thread) {
-      with_pixel_type(spec.sample_bytes, share,
-                      [&](auto pixel) { read_as(pixel, thread, spec, share, memory, sink); });
-    });
-  }
-
- private:
   // Several samples make one gray, which is invalid if any of them is.
   template <typename Sample, uint32_t kInPixel, typename Sink>
   HISTO_SHARED static void read_as(RowPixel<Sample, kInPixel> pixel, uint32_t thread, const MarkedSpec& spec,

@@ -57,20 +57,6 @@ struct RowPixel {
   HISTO_SHARED bool is_valid(uint32_t sample) const { return byte_of(invalid, sample) == 0; }
 };
 
-// Calls read(a RowPixel) with the one that Samples::any has for a share.
-template <typename Read>
-HISTO_SHARED void with_pixel_type(uint32_t sample_bytes, const RowShare& share, Read read) {
-  if (sample_bytes == 4) {
-    read(RowPixel<float, 1>{});
-  } else if (share.samples == 1) {
-    if (sample_bytes == 1) read(RowPixel<uint8_t, 1>{});
-    if (sample_bytes == 2) read(RowPixel<uint16_t, 1>{});
-  } else {
-    if (sample_bytes == 1) read(RowPixel<uint8_t, 3>{});
-    if (sample_bytes == 2) read(RowPixel<uint16_t, 3>{});
-  }
-}
-
 template <typename Sample>
 HISTO_SHARED Sample swapped(Sample value) {
   if constexpr (sizeof value == 1) {

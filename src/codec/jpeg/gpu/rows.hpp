@@ -159,8 +159,11 @@ struct Rows : DecodedRows<Samples::bytes> {
       PlaneReader::Run samples[3];
       HISTO_UNROLL
       for (uint32_t c = 0; c < 3; ++c) {
-        kIsWide&& c != 0 ? planes[c].read_wide<true>(spot.x, spot.y, samples[c])
-                         : planes[c].read_full(spot.x, spot.y, samples[c]);
+        if (kIsWide && c != 0) {
+          planes[c].read_wide<true>(spot.x, spot.y, samples[c]);
+        } else {
+          planes[c].read_full(spot.x, spot.y, samples[c]);
+        }
       }
       RowPixel<uint8_t, 3> pixels[kBlockSide];
       HISTO_UNROLL

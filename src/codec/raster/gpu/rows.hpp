@@ -47,17 +47,7 @@ class ChannelReader {
   bool swaps_bytes_;
 };
 
-struct Rows : DecodedRows<Samples::any> {
-  template <typename Team, typename Sink>
-  HISTO_SHARED static void read(const Team& team, const Spec& spec, const RowShare& share,
-                                const Memory& memory, Shared& /*shared*/, Sink& sink) {
-    team.each([&](uint32_t thread) {
-      with_pixel_type(spec.sample_bytes, share,
-                      [&](auto pixel) { read_as(pixel, thread, spec, share, memory, sink); });
-    });
-  }
-
- private:
+struct Rows : RowsOfAnySamples<Rows> {
   template <typename Sample, uint32_t kInPixel, typename Sink>
   HISTO_SHARED static void read_as(RowPixel<Sample, kInPixel> pixel, uint32_t thread, const Spec& spec,
                                    const RowShare& share, const Memory& memory, Sink& sink) {

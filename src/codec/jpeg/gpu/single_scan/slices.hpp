@@ -6,8 +6,8 @@
 
 namespace histo::jpeg {
 
-// Where a walk stands in an MCU, and the table that it reads with there. To look that up takes a third of the
-// instructions that working it out does.
+// Where a walk stands in an MCU, and the table that it reads with there. To look that up, and not work it
+// out, halves the instructions of a stride.
 struct Step {
   // Of places. An advance may reach past its block's end.
   static constexpr uint32_t kBlockPitch = 2 * kBlockSize;
