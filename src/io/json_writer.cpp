@@ -1,6 +1,9 @@
 #include "io/json_writer.hpp"
 
+#include <fmt/compile.h>
+
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 
@@ -44,9 +47,13 @@ void JsonWriter::number(long double value) {
 }
 
 void JsonWriter::real(double value) {
-  const size_t start = text_.size();
-  number(value);
-  if (text_.find_first_of(".en", start) == std::string::npos) text_ += ".0";
+  if (!std::isfinite(value)) return null();
+  if (value == std::floor(value)) {
+    const std::string whole = exact_number(value);
+    return raw(whole.find('e') == std::string::npos ? whole + ".0" : whole);
+  }
+  std::array<char, 32> digits{};
+  raw({digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value)});
 }
 
 void JsonWriter::raw(std::string_view json) {

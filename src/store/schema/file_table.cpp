@@ -42,7 +42,7 @@ constexpr std::string_view kColumnsOfVersion3 =
     "layer, is_mask, convention, scales, offsets, channel_names, image_label";
 
 // One statement for this many rows takes a third less time for each.
-constexpr size_t kManyRows = 32;
+constexpr size_t kManyRows = 16;
 
 // A query has those of a place, of an entry, or all.
 // clang-format off
@@ -92,6 +92,16 @@ std::optional<sql::Name> unless_empty(std::string_view text) {
   return only_if(!text.empty(), sql::Name{text});
 }
 
+// Other cores have made the rows, and the one writer would wait for each of their texts in turn.
+void prefetch(const StoredFile& file) {
+  constexpr size_t kLine = 64;
+  constexpr size_t kMostBytes = 2048;
+  for (const std::string* text : {&file.path, &file.hash, &file.means, &file.stds, &file.counts}) {
+    for (size_t at = 0; at < std::min(text->size(), kMostBytes); at += kLine)
+      __builtin_prefetch(text->data() + at, 0, 2);
+  }
+}
+
 // OR FAIL spares SQLite a journal for undoing the statement. After a fault, nothing is committed anyway.
 std::string insertion(std::string_view table, std::string_view columns, size_t rows) {
   const std::vector<char> parameters(std::ranges::count(columns, ',') + 1, '?');
@@ -112,12 +122,13 @@ FileTable::FileTable(sql::Database& database, std::optional<uint64_t> checksum)
   prepare_select();
 }
 
+// In the table's own order, which spares SQLite a copy of each value.
 FileTable::Inserts::Inserts(sql::Database& database, size_t rows)
     : files(database,
             insertion("files",
-                      fmt::format("id, position, root_length, rules, checksum, path, outcome, size, "
-                                  "modified_ns, changed_ns, companions, reason, warnings, hash, format, "
-                                  "width, height, pages, mean, std, {}",
+                      fmt::format("id, position, path, root_length, outcome, size, modified_ns, changed_ns, "
+                                  "reason, warnings, hash, format, width, height, pages, mean, std, "
+                                  "companions, rules, checksum, {}",
                                   kColumnsOfVersion3),
                       rows)),
       counts(database, insertion("histograms", "id, counts", rows)) {}
@@ -267,6 +278,7 @@ void FileTable::insert(int64_t position, const StoredFile& file) {
 void FileTable::insert(std::span<const NewRow> rows) {
   std::vector<const NewRow*> images;
   for (const NewRow& row : rows) {
+    prefetch(row.file);
     row.file.outcome == Outcome::counted ? images.push_back(&row) : insert(row.position, row.file);
     if (images.size() < kManyRows) continue;
     Inserts& inserts = writes().many_rows;
@@ -283,15 +295,16 @@ void FileTable::set_row(Inserts& inserts, size_t row, int64_t position, const St
   const bool stamped = file.stamp.has_value();
   const FileStamp stamp = file.stamp.value_or(FileStamp{});
   inserts.files.set_row(
-      row, ++last_id_, position, file.root_length, file.rules, file.checksum, sql::Name{file.path},
+      row, ++last_id_, position, sql::Name{file.path}, file.root_length,
       kOutcomeNames.at(static_cast<size_t>(file.outcome)), only_if(stamped, stamp.size),
-      only_if(stamped, stamp.modified_ns), only_if(stamped, stamp.changed_ns), stamp.companions,
-      unless_empty(file.reason), unless_empty(file.warnings),
-      only_if(!file.hash.empty(), sql::Blob{file.hash}), only_if(counted, std::string_view(file.format)),
-      only_if(counted, file.width), only_if(counted, file.height), only_if(counted, file.pages),
+      only_if(stamped, stamp.modified_ns), only_if(stamped, stamp.changed_ns), unless_empty(file.reason),
+      unless_empty(file.warnings), only_if(!file.hash.empty(), sql::Blob{file.hash}),
+      only_if(counted, std::string_view(file.format)), only_if(counted, file.width),
+      only_if(counted, file.height), only_if(counted, file.pages),
       only_if(counted, std::string_view(file.means)), only_if(counted, std::string_view(file.stds)),
-      unless_empty(file.layer), file.is_mask, unless_empty(file.convention), unless_empty(file.scales),
-      unless_empty(file.offsets), unless_empty(file.channel_names), unless_empty(file.label));
+      stamp.companions, file.rules, file.checksum, unless_empty(file.layer), file.is_mask,
+      unless_empty(file.convention), unless_empty(file.scales), unless_empty(file.offsets),
+      unless_empty(file.channel_names), unless_empty(file.label));
   inserts.counts.set_row(row, last_id_, sql::Blob{file.counts});
   *checksum_ += term_of(last_id_, {position, file.root_length, file.rules}, file.checksum);
 }
