@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -49,7 +51,7 @@ class GpuPlan {
   virtual ~GpuPlan() = default;
 
   // Writes all of a part's payload, and may throw FileError. Several threads may gather at once.
-  virtual void gather(size_t part, uint8_t* payload) const = 0;
+  void gather(size_t part, uint8_t* payload) const;
 
   ImageInfo info;  // as counted
   std::vector<std::string> warnings;
@@ -57,6 +59,28 @@ class GpuPlan {
   std::vector<GpuPart> parts;
   // The image has invalid samples that this plan would count. Codecs::plan() then makes another.
   bool ignores_marks = false;
+
+ protected:
+  // All of gather() but what place() has placed.
+  virtual void gather_file(size_t part, uint8_t* payload) const = 0;
+
+  // Into a part's payload, once however many specs use them. The owner keeps the items until then.
+  template <typename T>
+  PayloadList<T> place(size_t part, std::shared_ptr<const void> owner, const std::vector<T>& items) {
+    const Bytes bytes(reinterpret_cast<const uint8_t*>(items.data()), items.size() * sizeof(T));
+    return {place_table(part, std::move(owner), bytes), static_cast<uint32_t>(items.size())};
+  }
+
+ private:
+  struct Table {
+    std::shared_ptr<const void> owner;
+    Bytes bytes;
+    uint32_t offset;
+  };
+
+  uint32_t place_table(size_t part, std::shared_ptr<const void> owner, Bytes bytes);
+
+  std::map<std::pair<size_t, const void*>, Table> tables_;  // by part and address
 };
 
 }  // namespace histo

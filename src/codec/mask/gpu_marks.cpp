@@ -110,13 +110,13 @@ class MarkedPlan : public RowsPlan {
         if (masks.most_in(all_pixels += pixels) > kMostHiddenBits || !begin_page(decoder.stored(), size))
           return false;
         const auto hidden = std::make_shared<std::vector<uint32_t>>(masks.of_page(page++, size));
-        const MarkedSpec spec{.kept = rows.view.source,
-                              .width = size.width,
-                              .pixels = pixels,
-                              .sample_bytes = static_cast<uint32_t>(format.sample_bytes()),
-                              .terms = place(terms, *terms),
-                              .hidden = place(hidden, *hidden),
-                              .bits_in_pixel = masks.in_pixel()};
+        MarkedSpec spec{.kept = rows.view.source,
+                        .width = size.width,
+                        .pixels = pixels,
+                        .sample_bytes = static_cast<uint32_t>(format.sample_bytes()),
+                        .terms = place(terms, *terms),
+                        .hidden = place(hidden, *hidden),
+                        .bits_in_pixel = masks.in_pixel()};
         add<MarkedRows>(spec, {}, divide_up(pixels, kPixelsInShare), pixels);
       }
     }

@@ -50,8 +50,7 @@ class PairPlan : public GpuPlan {
   PairPlan(std::unique_ptr<GpuPlan> image, const ItemDecoder& decoder)
       : image_(std::move(image)),
         by_class_(decoder.options().by_class),
-        rules_(decoder.mask().info(), decoder.options()),
-        tables_(image_->parts.size()) {
+        rules_(decoder.mask().info(), decoder.options()) {
     info = image_->info;
     range_slots = image_->range_slots;
     parts = std::move(image_->parts);
@@ -64,16 +63,16 @@ class PairPlan : public GpuPlan {
     const bool has_small_tables =
         rows.type == SampleType::u8 && rows.channels <= kWholePixels && !rows.view.has_marks;
     if (format.gpu == nullptr || (by_class_ && !has_small_tables)) return false;
-    const std::vector<uint16_t> classes = classes_of_bytes();
+    const auto classes = std::make_shared<std::vector<uint16_t>>(classes_of_bytes());
     CountOptions options = labels.options();
     options.has_mask = true;
     std::unique_ptr<GpuPlan> mask =
-        classes.empty() ? nullptr : format.gpu->plan(source, labels.settings(), options);
+        classes->empty() ? nullptr : format.gpu->plan(source, labels.settings(), options);
     if (!mask || pages_in(*mask) != 1 || !mask->warnings.empty()) return false;
 
     GpuPart& own = mask->parts[0];
     mask_payload_ = part.place(own.payload_bytes);
-    const KeptLabels kept{own.kept_pages[0], mask_payload_, part.scratch_bytes, place(0, classes),
+    const KeptLabels kept{own.kept_pages[0], mask_payload_, part.scratch_bytes, place(0, classes, *classes),
                           rules_.is_foreground(0) ? 0U : 1U};
     part.steps.push_back({std::move(own.specs), std::nullopt, kept.payload, kept.scratch});
     part.scratch_bytes += own.scratch_bytes;
@@ -99,10 +98,10 @@ class PairPlan : public GpuPlan {
       GpuStep foreground;
       std::map<uint32_t, GpuStep> classes;
       for (const RowsSpec& rows : std::exchange(part.kept_pages, {})) {
-        const std::optional<PageRuns> runs = runs_of(*reader, label_bytes, page++, rows.view);
+        const std::shared_ptr<const PageRuns> runs = runs_of(*reader, label_bytes, page++, rows.view);
         if (!runs) return false;
         const auto spec_of = [&](const RunList& list) {
-          return ClassSpec{.rows = rows, .pixels = list.pixels(), .runs = place(number, list.runs())};
+          return ClassSpec{.rows = rows, .pixels = list.pixels(), .runs = place(number, runs, list.runs())};
         };
         add_counting(spec_of(runs->foreground), part.tally, foreground);
         part.tally.left_out += pixels_of(rows) - runs->foreground.pixels();
@@ -118,17 +117,11 @@ class PairPlan : public GpuPlan {
     return true;
   }
 
-  void gather(size_t part, uint8_t* payload) const override {
+ private:
+  void gather_file(size_t part, uint8_t* payload) const override {
     image_->gather(part, payload);
     if (mask_) mask_->gather(0, payload + mask_payload_);
-    for (const Table& table : tables_[part]) std::ranges::copy(table.bytes, payload + table.offset);
   }
-
- private:
-  struct Table {
-    uint32_t offset;  // in the payload
-    std::vector<uint8_t> bytes;
-  };
 
   // Empty if a class's id is no byte.
   std::vector<uint16_t> classes_of_bytes() const {
@@ -141,20 +134,20 @@ class PairPlan : public GpuPlan {
     return classes;
   }
 
-  std::optional<PageRuns> runs_of(OverlayReader& labels, size_t label_bytes, uint32_t page,
-                                  const ViewSpec& view) {
-    PageRuns runs;
+  std::shared_ptr<PageRuns> runs_of(OverlayReader& labels, size_t label_bytes, uint32_t page,
+                                    const ViewSpec& view) {
+    auto runs = std::make_shared<PageRuns>();
     uint32_t first = 0;
     const uint64_t most_runs = std::min(runs_listed_ + kMostRunsInPage, kMostRuns);
     const auto take_run = [&](size_t start, size_t count, uint32_t label) {
-      add_run(runs, first + static_cast<uint32_t>(start), static_cast<uint32_t>(count), label);
+      add_run(*runs, first + static_cast<uint32_t>(start), static_cast<uint32_t>(count), label);
     };
     for (uint32_t row = 0; row < view.height; ++row) {
       labels.read({.page = page, .row = row, .columns = view.width}, [&](const OverlayReader::Piece& piece) {
         for_each_run(piece, label_bytes, take_run);
         first += piece.pixels;
       });
-      if (runs_listed_ > most_runs) return std::nullopt;
+      if (runs_listed_ > most_runs) return nullptr;
     }
     return runs;
   }
@@ -169,13 +162,6 @@ class PairPlan : public GpuPlan {
     list->second.add(first, count);
     if (is_new) ids_.insert(*id);
     if (label >= kFirstColorLabel) check_colors(ids_.size());
-  }
-
-  template <typename T>
-  PayloadList<T> place(size_t part, const std::vector<T>& items) {
-    const Bytes bytes(reinterpret_cast<const uint8_t*>(items.data()), items.size() * sizeof(T));
-    tables_[part].push_back({parts[part].place(bytes.size()), {bytes.begin(), bytes.end()}});
-    return {tables_[part].back().offset, static_cast<uint32_t>(items.size())};
   }
 
   void add_counting(ClassSpec spec, GpuTally& tally, GpuStep& step) const {
@@ -194,7 +180,6 @@ class PairPlan : public GpuPlan {
   const std::unique_ptr<GpuPlan> image_;
   const bool by_class_;
   const ClassRules rules_;
-  std::vector<std::vector<Table>> tables_;  // of each part
   // If the device decodes the labels:
   std::unique_ptr<GpuPlan> mask_;
   uint32_t mask_payload_ = 0;

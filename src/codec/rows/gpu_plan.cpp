@@ -162,13 +162,6 @@ bool RowsPlan::plan_view(Size size) {
          view.padded_pixels() * spec_.view.planes <= kMostPaddedWords;
 }
 
-uint32_t RowsPlan::place_table(std::shared_ptr<const void> owner, Bytes bytes) {
-  const auto [table, is_new] =
-      tables_.try_emplace({parts.size() - 1, bytes.data()}, Table{std::move(owner), bytes});
-  if (is_new) table->second.offset = parts.back().place(bytes.size());
-  return table->second.offset;
-}
-
 ViewSpec::Axis RowsPlan::place_axis(const std::shared_ptr<const Taps>& taps, uint32_t padding) {
   ViewSpec::Axis axis{place(taps, taps->table), {},     taps->stride, taps->count, taps->begin,
                       taps->length(),           padding};
@@ -207,13 +200,6 @@ RowsSpec RowsPlan::place_rows(uint32_t shares, uint32_t channels_at_once, uint64
   }
   tally.pixels += pixels;
   return spec;
-}
-
-void RowsPlan::gather(size_t part, uint8_t* payload) const {
-  gather_file(part, payload);
-  for (auto at = tables_.lower_bound({part, nullptr}); at != tables_.end() && at->first.first == part; ++at) {
-    std::ranges::copy(at->second.bytes, payload + at->second.offset);
-  }
 }
 
 }  // namespace histo

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -35,34 +34,22 @@ class RowsPlan : public GpuPlan {
   // Adds a spec to the last part, once its own payload and scratch memory are placed. Its Rows have `shares`,
   // and in them no more than `pixels`.
   template <typename Rows, typename Spec>
-  void add(Spec spec, TeamCounts teams, uint32_t shares, uint64_t pixels, uint32_t demand = 0) {
+  void add(Spec& spec, TeamCounts teams, uint32_t shares, uint64_t pixels, uint32_t demand = 0) {
     spec.rows = place_rows(shares, Rows::kChannelsAtOnce, pixels, teams);
     parts.back().specs.add(spec, teams, demand);
   }
 
-  void gather(size_t part, uint8_t* payload) const final;
-
  protected:
-  // The decoder's own share of gather().
-  virtual void gather_file(size_t part, uint8_t* payload) const = 0;
-
   // Before the first page, for rows that come unpacked and say which of their samples are invalid.
   void expect_marked_rows() { are_rows_marked_ = spec_.view.has_marks = true; }
 
-  // Into the last part's payload, once however many specs use them.
+  // Into the last part's payload.
   template <typename T>
   PayloadList<T> place(std::shared_ptr<const void> owner, const std::vector<T>& items) {
-    const Bytes bytes(reinterpret_cast<const uint8_t*>(items.data()), items.size() * sizeof(T));
-    return {place_table(std::move(owner), bytes), static_cast<uint32_t>(items.size())};
+    return GpuPlan::place(parts.size() - 1, std::move(owner), items);
   }
 
  private:
-  struct Table {
-    std::shared_ptr<const void> owner;
-    Bytes bytes;
-    uint32_t offset;
-  };
-
   bool plan_colors(const StoredPixels& stored);
   bool plan_image(const StoredPixels& stored);
   bool plan_nodata(const StoredPixels& stored);
@@ -71,7 +58,6 @@ class RowsPlan : public GpuPlan {
   bool plan_view(Size size);
   RowsSpec place_rows(uint32_t shares, uint32_t channels_at_once, uint64_t pixels, TeamCounts& teams);
   ViewSpec::Axis place_axis(const std::shared_ptr<const Taps>& taps, uint32_t padding);
-  uint32_t place_table(std::shared_ptr<const void> owner, Bytes bytes);
 
   const CountOptions& options_;
   const Limits& limits_;
@@ -79,7 +65,6 @@ class RowsPlan : public GpuPlan {
   bool are_rows_marked_ = false;
   ViewStyle style_;
   std::shared_ptr<const std::vector<double>> edges_;
-  std::map<std::pair<size_t, const void*>, Table> tables_;  // by part and address
 
   // Of the current page:
   RowsSpec spec_{};
