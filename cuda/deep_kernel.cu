@@ -12,8 +12,6 @@ namespace {
 constexpr uint32_t kMostLines = 8192;
 constexpr uint32_t kNoKey = ~0U;
 constexpr uint64_t kLeastBlockBytes = 32 << 10;
-constexpr uint32_t kWarpSize = 32;
-constexpr uint32_t kAllLanes = ~0U;
 
 struct Cache {
   uint32_t* keys;
@@ -82,48 +80,9 @@ __global__ void __launch_bounds__(kDefaultBlockThreads, kResidentBlocks)
   });
 }
 
-// A block a request. Each warp counts the used bins of its stretch, then writes them behind the others'.
-__global__ void __launch_bounds__(kWarpSize* kWarpSize) answer_sparse(const SparseWork work) {
-  constexpr uint32_t kStretch = SparseRequest::kMostCounters / kWarpSize;
-  __shared__ uint32_t used_by_warp[kWarpSize];
-  __shared__ uint32_t first_bin;
-  const SparseRequest request = work.requests[blockIdx.x];
-  const auto* table = reinterpret_cast<const uint32_t*>(work.tables + request.table);
-  const uint32_t warp = threadIdx.x / kWarpSize;
-  const uint32_t lane = threadIdx.x % kWarpSize;
-  const uint32_t first = request.first + warp * kStretch;
-  const uint32_t end = lesser(first + kStretch, request.end);
-  const auto count_at = [&](uint32_t row) { return row + lane < end ? table[row + lane] : 0; };
-
-  uint32_t used = 0;
-  for (uint32_t row = first; row < end; row += kWarpSize)
-    used += __popc(__ballot_sync(kAllLanes, count_at(row) != 0));
-  if (lane == 0) used_by_warp[warp] = used;
-  __syncthreads();
-
-  uint32_t written = 0;
-  for (uint32_t before = 0; before < warp; ++before) written += used_by_warp[before];
-  if (threadIdx.x == blockDim.x - 1) {
-    first_bin = atomicAdd(work.bin_count, written + used);
-    *reinterpret_cast<SparseAnswer*>(work.results + request.answer) = {first_bin, written + used};
-  }
-  __syncthreads();
-
-  written += first_bin;
-  for (uint32_t row = first; row < end && used != 0; row += kWarpSize) {
-    const uint32_t count = count_at(row);
-    const uint32_t lanes_used = __ballot_sync(kAllLanes, count != 0);
-    if (count != 0) work.bins[written + __popc(lanes_used & ((1U << lane) - 1))] = {row + lane, count};
-    written += __popc(lanes_used);
-  }
-}
-
 }  // namespace
 
-void load_deep_kernels() {
-  allow_shared_bytes<count_deep>();
-  allow_shared_bytes<answer_sparse>();
-}
+void load_deep_kernel() { allow_shared_bytes<count_deep>(); }
 
 void count_deep_pixels(const PixelWork& work, cudaStream_t stream) {
   if (work.bytes == 0) return;
@@ -136,12 +95,6 @@ void count_deep_pixels(const PixelWork& work, cudaStream_t stream) {
                               kLeastBlockBytes);
   count_deep<<<grid.blocks, kDefaultBlockThreads, lines * kLineBytes, stream>>>(work, grid.block_bytes,
                                                                                 lines);
-  check_launch();
-}
-
-void answer_sparse_requests(const SparseWork& work, cudaStream_t stream) {
-  if (work.count == 0) return;
-  answer_sparse<<<work.count, kWarpSize * kWarpSize, 0, stream>>>(work);
   check_launch();
 }
 

@@ -44,7 +44,7 @@ class GpuDevice : public Device {
                                       kPinnedResultBytes / request.streams / request.numbers.size()}));
     // CUDA would load each kernel at its first launch, when it is too late to go without this card.
     load_shallow_kernel();
-    load_deep_kernels();
+    load_deep_kernel();
     load_stage_kernels();
 
     const StageTimer timer(timeline_, stage::kDeviceAllocation);

@@ -127,8 +127,10 @@ class GpuStream : public DeviceStream {
         }
       });
     }
+    // All lists go up before any kernel: a copy that waits behind one holds up the copies of other streams.
+    upload_lists(batch);
+    for (const ParcelLayout& parcel : batch.parcels) count_pixels(parcel);
     run_decoders(batch);
-    for (const ParcelLayout& parcel : batch.parcels) count_pixels(parcel, batch);
     if (result_bytes_ != 0) {
       profile_.step(stage::kCopyToHost, [&] { copy_down(0, {results_.get(), result_bytes_}); });
     }
@@ -171,9 +173,8 @@ class GpuStream : public DeviceStream {
     if (bytes != 0) check(cudaMemsetAsync(&work_[offset], 0, bytes, stream_.get()), "clearing results");
   }
 
-  void run_decoders(const BatchLayout& batch) {
+  void upload_lists(const BatchLayout& batch) {
     if (batch.decoders.empty()) return;
-    // All lists go up before any kernel: a copy that waits behind one holds up the copies of other streams.
     uint64_t end = result_bytes_;
     for (const DecoderLaunch& decoder : batch.decoders) {
       const size_t bytes = std::span(decoder.parcels).size_bytes();
@@ -181,15 +182,19 @@ class GpuStream : public DeviceStream {
       end += bytes;
     }
     copy_up(result_bytes_, {&results_[result_bytes_], end - result_bytes_});
+  }
+
+  void run_decoders(const BatchLayout& batch) {
     const auto* parcels = reinterpret_cast<const ParcelSpecs*>(&work_[result_bytes_]);
     for (const DecoderLaunch& decoder : batch.decoders) {
       const auto count = static_cast<uint32_t>(decoder.parcels.size());
-      run_stages(decoder.workload, {parcels, count, work_.get(), gpu_.pools.get()}, stream_.get(), profile_);
+      run_stages(decoder.workload, {parcels, count, work_.get(), gpu_.pools.get(), batch.packed},
+                 stream_.get(), profile_);
       parcels += count;
     }
   }
 
-  void count_pixels(const ParcelLayout& parcel, const BatchLayout& batch) {
+  void count_pixels(const ParcelLayout& parcel) {
     uint8_t* start = &work_[parcel.start];
     uint8_t* results = &work_[parcel.results];
     uint8_t* tables = start + parcel.tables;
@@ -201,15 +206,10 @@ class GpuStream : public DeviceStream {
       profile_.step("kernel count 8-bit",
                     [&] { count_shallow_pixels(pixels(parcel.shallow, results), stream_.get()); });
     }
-    if (parcel.deep.count == 0 && parcel.sparse_requests.count == 0) return;
-    profile_.step("kernel count deep", [&] {
-      count_deep_pixels(pixels(parcel.deep, tables), stream_.get());
-      answer_sparse_requests({reinterpret_cast<const SparseRequest*>(start + parcel.sparse_requests.offset),
-                              parcel.sparse_requests.count, tables, results,
-                              reinterpret_cast<SparseBin*>(work_.get() + batch.sparse_bins),
-                              reinterpret_cast<uint32_t*>(work_.get())},
-                             stream_.get());
-    });
+    if (parcel.deep.count != 0) {
+      profile_.step("kernel count deep",
+                    [&] { count_deep_pixels(pixels(parcel.deep, tables), stream_.get()); });
+    }
   }
 
   std::optional<DeviceScope> closing_;  // first, so that it covers the release of the others

@@ -27,7 +27,7 @@ constexpr unsigned kDefaultBlockThreads = 1024;
 
 // These throw DeviceError if the current device has no room for them, or this build no code for it.
 void load_shallow_kernel();
-void load_deep_kernels();
+void load_deep_kernel();
 void load_stage_kernels();
 
 // For 8-bit segments of up to kMaxShallowChannels channels. `block_threads` is a multiple of 32, or 0
@@ -36,17 +36,6 @@ void count_shallow_pixels(const PixelWork& work, cudaStream_t stream, unsigned b
 
 // For 8 and 16-bit segments of any number of channels.
 void count_deep_pixels(const PixelWork& work, cudaStream_t stream);
-
-struct SparseWork {
-  const SparseRequest* requests;
-  uint32_t count;
-  const uint8_t* tables;
-  uint8_t* results;
-  SparseBin* bins;  // the answers' bins are appended to these
-  uint32_t* bin_count;
-};
-
-void answer_sparse_requests(const SparseWork& work, cudaStream_t stream);
 
 // All stages of the decoder whose specs these are. load_stage_kernels() has come before.
 void run_stages(const Workload& workload, const BatchSpecs& batch, cudaStream_t stream,

@@ -62,7 +62,7 @@ std::vector<Group> DecodedImages::groups() const {
   for (const auto& [format, pixels] : images) {
     totals.add_image(format, from_dense(format, count_naively(format, pixels)));
   }
-  return totals.groups();
+  return totals.take_groups();
 }
 
 DecodedImages decode_images(const std::vector<std::string>& paths, ColorMode color, size_t most_bytes) {

@@ -1,6 +1,9 @@
 #include "analysis/breakdowns.hpp"
 
 #include <algorithm>
+#include <mutex>
+#include <set>
+#include <utility>
 
 #include "analysis/path_pattern.hpp"
 #include "core/error.hpp"
@@ -27,52 +30,89 @@ Namer first_capture_of(const std::string& text) try {
 
 }  // namespace
 
+// Thread-safe, so that bins are added on the thread that has them in its cache.
 class NamedPools {
  public:
   NamedPools(Namer name_of, bool keeps_averages)
       : name_of_(std::move(name_of)), keeps_averages_(keeps_averages) {}
 
   std::string name_of(const FileRecord& record) const { return name_of_(record); }
-  Totals& totals_of(const std::string& name) { return totals_of(parts_[name]); }
 
-  void add(const FileRecord& record) {
-    NamedResult& part = parts_[name_of_(record)];
+  void add_pool(const std::string& name, const GroupKey& key, const ImageCounts& counts) {
+    add_bins(name, [&](Totals& totals) { totals.add_bins(key, counts); });
+  }
+
+  void add_in_any_order(const FileRecord& record) {
+    if (record.outcome != Outcome::counted || record.channels.empty()) return;
+    add_bins(name_of_(record),
+             [&](Totals& totals) { totals.add_own_bins(GroupKey(record), record.channels); });
+  }
+
+  // Floating-point sums depend on their order.
+  void add_in_order(const FileRecord& record) {
+    Part& part = part_named(name_of_(record));
+    const std::lock_guard lock(part.mutex);
     if (record.outcome != Outcome::counted) {
-      ++(record.outcome == Outcome::failed ? part.failed : part.skipped);
+      ++(record.outcome == Outcome::failed ? part.result.failed : part.result.skipped);
       return;
     }
-    ++part.counted;
-    totals_of(part).add_image(GroupKey(record), record.channels);
+    ++part.result.counted;
+    const GroupKey key(record);
+    part.totals.add_images(key, 1);
+    if (key.format.is_wide()) part.totals.add_moments(key, record.channels);
+    if (keeps_averages_) part.totals.add_averages(key, record.channels);
   }
 
   // In byte order.
   std::vector<NamedResult> finish() {
-    pack();
     std::vector<NamedResult> results;
-    for (auto& [name, part] : parts_) results.emplace_back(std::move(part)).name = name;
+    for (auto& [name, part] : parts_) {
+      part.result.name = name;
+      part.result.groups = part.totals.take_groups();
+      results.push_back(std::move(part.result));
+    }
     return results;
   }
 
  private:
-  Totals& totals_of(NamedResult& part) {
-    constexpr size_t kMostOpen = 128;
-    if (open_.size() == kMostOpen && !open_.contains(&part)) pack();
-    return open_.try_emplace(&part, keeps_averages_).first->second;
+  struct Part {
+    std::mutex mutex;
+    NamedResult result;
+    Totals totals;
+  };
+
+  Part& part_named(const std::string& name) {
+    const std::lock_guard lock(mutex_);
+    return parts_[name];
   }
 
-  void pack() {
-    for (auto& [part, totals] : open_) {
-      for (const Group& group : part->groups) totals.add_group(group);
-      part->groups = totals.groups();
+  template <typename Add>
+  void add_bins(const std::string& name, Add add) {
+    constexpr size_t kMostOpen = 128;
+    Part& part = part_named(name);
+    std::unique_lock lock(part.mutex);
+    add(part.totals);
+    lock.unlock();
+
+    lock = std::unique_lock(mutex_);
+    if (open_.size() < kMostOpen || open_.contains(&part)) {
+      open_.insert(&part);
+      return;
     }
-    open_.clear();
+    const std::set<Part*> earlier = std::exchange(open_, {&part});
+    lock.unlock();
+    for (Part* other : earlier) {
+      const std::lock_guard own(other->mutex);
+      other->totals.pack();
+    }
   }
 
   const Namer name_of_;
   const bool keeps_averages_;
-  std::map<std::string, NamedResult> parts_;
-  // Totals are large and there may be 20,000 names, so only those met last have them.
-  std::map<NamedResult*, Totals> open_;
+  std::mutex mutex_;
+  std::map<std::string, Part> parts_;
+  // Totals are large and there may be 20,000 names, so all but those met last are packed.
+  std::set<Part*> open_;
 };
 
 Breakdowns::Breakdowns(const CountOptions& counting, SummaryOptions options)
@@ -89,6 +129,10 @@ Breakdowns::~Breakdowns() = default;
 
 std::function<void()> Breakdowns::prepare(std::span<const FileRecord> records) {
   if (!is_needed()) return [] {};
+  for (const FileRecord& record : records) {
+    if (folders_) folders_->add_in_any_order(record);
+    if (grouped_) grouped_->add_in_any_order(record);
+  }
   return [this, records] {
     for (const FileRecord& record : records) add(record);
   };
@@ -100,8 +144,8 @@ std::optional<Subset> Breakdowns::subset_of(const FileRecord& record) const {
 }
 
 void Breakdowns::add_to_subset(const Subset& subset, const GroupKey& key, const ImageCounts& counts) {
-  if (folders_) folders_->totals_of(subset.folder).add_samples(key, counts);
-  if (grouped_) grouped_->totals_of(subset.group).add_samples(key, counts);
+  if (folders_) folders_->add_pool(subset.folder, key, counts);
+  if (grouped_) grouped_->add_pool(subset.group, key, counts);
 }
 
 void Breakdowns::add_to_class(uint32_t id, const GroupKey& key, const ImageCounts& counts) {
@@ -109,9 +153,9 @@ void Breakdowns::add_to_class(uint32_t id, const GroupKey& key, const ImageCount
 }
 
 void Breakdowns::add(const FileRecord& record) {
-  if (folders_) folders_->add(record);
+  if (folders_) folders_->add_in_order(record);
   if (grouped_ && (record.outcome != Outcome::skipped || !options_.is_grouped_by_label()))
-    grouped_->add(record);
+    grouped_->add_in_order(record);
   if (record.outcome != Outcome::counted) return;
   if (options_.image_averages) averaged_.add_averages(GroupKey(record), record.channels);
   uint64_t pixels = 0;
@@ -129,9 +173,9 @@ void Breakdowns::add_to(Result& result) {
   std::erase_if(result.folders,
                 [](const NamedResult& folder) { return folder.counted + folder.failed == 0; });
   if (grouped_) result.grouped = grouped_->finish();
-  for (const auto& [id, totals] : classes_)
-    result.by_class.push_back({id, totals.groups(), pixels_of_images_[id]});
-  for (Group& averaged : averaged_.groups()) {
+  for (auto& [id, totals] : classes_)
+    result.by_class.push_back({id, totals.take_groups(), pixels_of_images_[id]});
+  for (Group& averaged : averaged_.take_groups()) {
     std::ranges::find(result.groups, averaged.key(), &Group::key)->averages = std::move(averaged.averages);
   }
   order_layers(result);

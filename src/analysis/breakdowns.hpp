@@ -21,7 +21,7 @@ class Breakdowns : public RecordSink, private PoolSink {
   // If it is not, it need not see the records.
   bool is_needed() const { return folders_ || grouped_ || by_class_ || options_.image_averages; }
   std::function<void()> prepare(std::span<const FileRecord> records) override;
-  bool reads_counts_in_order() const override { return is_needed(); }
+  bool reads_counts_in_order() const override { return by_class_ || options_.image_averages; }
   PoolSink* pool_sink() override { return options_.image_averages ? nullptr : static_cast<PoolSink*>(this); }
   // Call once.
   void add_to(Result& result);

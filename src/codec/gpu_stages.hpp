@@ -10,6 +10,7 @@
 #include "codec/tiff/gpu/stages.hpp"
 #include "count/gpu/classes.hpp"
 #include "count/gpu/marks.hpp"
+#include "count/gpu/pack.hpp"
 #include "device/spec_list.hpp"
 
 namespace histo {
@@ -42,6 +43,7 @@ void for_each_stage(Visit visit) {
   visit(std::type_identity<ClassSpec>{}, SumFloats<SelectedRows>{});
   visit(std::type_identity<ClassSpec>{}, CountRows<SelectedRows>{});
   visit(std::type_identity<ClassSpec>{}, CountClasses{});
+  visit(std::type_identity<PackSpec>{}, PackBins{});
 }
 
 // Calls runner.run<Spec>(stage) for each stage that has teams. All of them must have finished it before the

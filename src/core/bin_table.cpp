@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace histo {
 namespace {
@@ -32,6 +33,7 @@ void BinTable::Page::add(std::span<const Bin> bins) {
 }
 
 uint64_t& BinTable::operator[](uint32_t key) {
+  spread(std::exchange(packed_, {}));
   Page& page = pages_[page_of(key)];
   page.add(std::array{Bin{key, 0}});
   if (!page.counters.empty()) return page.counters[key % kPageSize];
@@ -39,6 +41,16 @@ uint64_t& BinTable::operator[](uint32_t key) {
 }
 
 void BinTable::add(const Histogram& histogram) {
+  if (histogram.empty()) return;
+  if (packed_.empty() && pages_.empty()) {
+    packed_ = histogram;
+    return;
+  }
+  spread(std::exchange(packed_, {}));
+  spread(histogram);
+}
+
+void BinTable::spread(const Histogram& histogram) {
   for (auto bin = histogram.begin(); bin != histogram.end();) {
     const uint32_t first = page_of(bin->key);
     const auto end = std::ranges::lower_bound(bin, histogram.end(), first + kPageSize, {}, &Bin::key);
@@ -47,17 +59,20 @@ void BinTable::add(const Histogram& histogram) {
   }
 }
 
-Histogram BinTable::histogram() const {
-  Histogram bins;
-  for (const auto& [first, page] : pages_) {
+void BinTable::pack() {
+  for (const auto& [first, page] : std::exchange(pages_, {})) {
     for (const Bin& bin : page.listed) {
-      if (bin.count != 0) bins.push_back(bin);
+      if (bin.count != 0) packed_.push_back(bin);
     }
     for (uint32_t i = 0; i < page.counters.size(); ++i) {
-      if (page.counters[i] != 0) bins.push_back({first + i, page.counters[i]});
+      if (page.counters[i] != 0) packed_.push_back({first + i, page.counters[i]});
     }
   }
-  return bins;
+}
+
+Histogram BinTable::take() {
+  pack();
+  return std::exchange(packed_, {});
 }
 
 }  // namespace histo

@@ -14,7 +14,10 @@ class BinTable {
   // Valid until the next call.
   uint64_t& operator[](uint32_t key);
   void add(const Histogram& histogram);
-  Histogram histogram() const;
+  // Gives back the memory that only adding needs.
+  void pack();
+  // Empties it.
+  Histogram take();
 
  private:
   // A page lists its bins until it has enough of them to pay for an array.
@@ -25,6 +28,10 @@ class BinTable {
     void add(std::span<const Bin> bins);
   };
 
+  void spread(const Histogram& histogram);
+
+  // One of these is empty.
+  Histogram packed_;
   std::map<uint32_t, Page> pages_;  // by their first keys
 };
 

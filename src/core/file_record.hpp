@@ -10,6 +10,7 @@
 #include "core/histogram.hpp"
 #include "core/image_info.hpp"
 #include "core/layer.hpp"
+#include "core/packed_bins.hpp"
 
 namespace histo {
 
@@ -53,6 +54,8 @@ struct FileRecord {
   std::string label;  // of the whole image, by --labels or --label-column
   // Set if the samples of `classes` may have gone into pools.
   std::optional<uint64_t> pixels_in_classes;
+  // For a sink that takes them, of an image whose bins went into a pool, so that `channels` lack them.
+  std::vector<PackedChannel> packed_bins;
 };
 
 }  // namespace histo

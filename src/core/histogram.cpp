@@ -131,14 +131,20 @@ std::vector<long double> values_left_out(const ImageInfo& image, const CountOpti
   return values;
 }
 
-void leave_out(ImageCounts& counts, const ImageInfo& image, const CountOptions& options) {
-  if (image.format.is_wide()) return;
+std::vector<uint32_t> keys_left_out(const ImageInfo& image, const CountOptions& options) {
+  std::vector<uint32_t> keys;
+  if (image.format.is_wide()) return keys;
   for (const long double value : values_left_out(image, options)) {
-    const auto key = image.format.bin_of(value);
-    if (!key) continue;
+    if (const auto key = image.format.bin_of(value)) keys.push_back(*key);
+  }
+  return keys;
+}
+
+void leave_out(ImageCounts& counts, const ImageInfo& image, const CountOptions& options) {
+  for (const uint32_t key : keys_left_out(image, options)) {
     for (ChannelCounts& channel : counts) {
-      const auto bin = std::ranges::lower_bound(channel.histogram, *key, {}, &Bin::key);
-      if (bin == channel.histogram.end() || bin->key != *key) continue;
+      const auto bin = std::ranges::lower_bound(channel.histogram, key, {}, &Bin::key);
+      if (bin == channel.histogram.end() || bin->key != key) continue;
       channel.ignored += bin->count;
       channel.histogram.erase(bin);
     }

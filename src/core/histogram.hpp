@@ -92,7 +92,9 @@ std::vector<uint64_t> to_dense(const Histogram& histogram, size_t bins);
 
 // The values that are left out of an image: the ignored ones and its nodata value.
 std::vector<long double> values_left_out(const ImageInfo& image, const CountOptions& options);
-// Moves those values' bins to `ignored`. Wide samples are left out as they are counted, not here.
+// Those values' bins. Wide samples are left out as they are counted, and have none.
+std::vector<uint32_t> keys_left_out(const ImageInfo& image, const CountOptions& options);
+// Moves those bins to `ignored`.
 void leave_out(ImageCounts& counts, const ImageInfo& image, const CountOptions& options);
 
 }  // namespace histo

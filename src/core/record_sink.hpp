@@ -21,10 +21,10 @@ class PoolSink {
  public:
   virtual ~PoolSink() = default;
 
-  // By the record's path and label. Called on many threads at once.
+  // These two are called on many threads at once. The first goes by the record's path and label.
   virtual std::optional<Subset> subset_of(const FileRecord& record) const = 0;
-  // These two come after the last record.
   virtual void add_to_subset(const Subset& subset, const GroupKey& key, const ImageCounts& counts) = 0;
+  // After the last record.
   virtual void add_to_class(uint32_t id, const GroupKey& key, const ImageCounts& counts) = 0;
 };
 
@@ -41,6 +41,8 @@ class RecordSink {
   // Whether those functions read histograms. If none does, these are freed while they are still in the cache.
   virtual bool reads_counts_in_order() const { return true; }
   virtual bool wants_content_hash() const { return false; }
+  // Whether prepare() can do with a record's `packed_bins` in place of its histograms.
+  virtual bool takes_packed_bins() const { return false; }
   // Null if it needs each image's own counts.
   virtual PoolSink* pool_sink() { return nullptr; }
 };

@@ -17,7 +17,7 @@ void join(std::vector<Group>& groups, const std::vector<Group>& more) {
   Totals totals;
   for (const Group& group : groups) totals.add_group(group);
   for (const Group& group : more) totals.add_group(group);
-  groups = totals.groups();
+  groups = totals.take_groups();
 }
 
 template <typename Part, typename Key>

@@ -8,37 +8,46 @@ namespace {
 
 using Uint128 = unsigned __int128;
 
-struct PowerSums {
-  Uint128 values;
-  Uint128 squares;
-};
-
 template <typename Sum>
-PowerSums power_sums(const Histogram& histogram) {
-  Sum values = 0;
-  Sum squares = 0;
+KeySums<Sum> sums_of(const Histogram& histogram) {
+  KeySums<Sum> sums{};
   for (const Bin& bin : histogram) {
-    values += Sum{bin.count} * bin.key;
-    squares += Sum{bin.count} * (uint64_t{bin.key} * bin.key);
+    sums.count += bin.count;
+    sums.keys += Sum{bin.count} * bin.key;
+    sums.squares += Sum{bin.count} * (uint64_t{bin.key} * bin.key);
   }
-  return {values, squares};
+  return sums;
 }
 
 // Integer sums about the mean's whole part are exact, so only the last divisions round.
+template <typename Sum>
+Moments moments_of(PixelFormat format, const KeySums<Sum>& sums) {
+  Moments moments{.count = sums.count};
+  if (sums.count == 0) return moments;
+  const auto whole = static_cast<int64_t>(sums.keys / sums.count);
+  const auto remainder = static_cast<uint64_t>(sums.keys % sums.count);
+  const auto rest = static_cast<long double>(remainder);
+  const Uint128 squares = sums.squares - (Uint128{sums.keys} + remainder) * whole;
+  moments.mean = static_cast<long double>(whole + format.lowest_value()) + rest / sums.count;
+  moments.squared_deviations = static_cast<long double>(squares) - rest * rest / sums.count;
+  return moments;
+}
+
 Moments exact_moments(PixelFormat format, const Histogram& histogram) {
-  Moments moments{.count = total_count(histogram)};
-  if (moments.count == 0) return moments;
-  const bool are_small = moments.count <= UINT32_MAX && histogram.back().key <= UINT16_MAX;
-  const PowerSums sums = are_small ? power_sums<uint64_t>(histogram) : power_sums<Uint128>(histogram);
-  const auto whole = static_cast<int64_t>(sums.values / moments.count);
-  const Uint128 remainder = sums.values - Uint128{moments.count} * whole;
-  const auto rest = static_cast<long double>(static_cast<uint64_t>(remainder));
-  const Uint128 squares = sums.squares - (sums.values + remainder) * whole;
+  if (histogram.empty()) return {};
+  const KeySums<uint64_t> sums = sums_of<uint64_t>(histogram);
+  const uint64_t last = std::max(histogram.back().key, 1U);
+  const bool have_fit = sums.count <= UINT64_MAX / (last * last);
+  Moments moments = have_fit ? moments_of(format, sums) : moments_of(format, sums_of<Uint128>(histogram));
   moments.min = value_of(format, histogram.front().key);
   moments.max = value_of(format, histogram.back().key);
-  moments.mean = static_cast<long double>(whole + format.lowest_value()) + rest / moments.count;
-  moments.squared_deviations = static_cast<long double>(squares) - rest * rest / moments.count;
   return moments;
+}
+
+Statistics statistics_from(const Moments& moments) {
+  if (moments.count == 0) return {};
+  return {moments.count, moments.min, moments.max, static_cast<double>(moments.mean),
+          static_cast<double>(std::sqrt(moments.squared_deviations / moments.count))};
 }
 
 }  // namespace
@@ -49,11 +58,12 @@ uint64_t total_count(const Histogram& histogram) {
   return count;
 }
 
+Statistics statistics_of(PixelFormat format, const KeySums<uint64_t>& sums) {
+  return statistics_from(moments_of(format, sums));
+}
+
 Statistics statistics_of(PixelFormat format, const ChannelCounts& channel) {
-  const Moments moments = format.is_wide() ? channel.moments : exact_moments(format, channel.histogram);
-  if (moments.count == 0) return {};
-  return {moments.count, moments.min, moments.max, static_cast<double>(moments.mean),
-          static_cast<double>(std::sqrt(moments.squared_deviations / moments.count))};
+  return statistics_from(format.is_wide() ? channel.moments : exact_moments(format, channel.histogram));
 }
 
 std::set<Rank> with_usual_ranks(std::set<Rank> more) {
@@ -71,14 +81,15 @@ std::vector<long double> percentiles_of(PixelFormat format, const ChannelCounts&
                                         const Statistics& statistics, const std::set<Rank>& ranks) {
   constexpr Rank kAll = 100 * kOnePercent;
   std::vector<long double> values;
-  auto rank = ranks.begin();
-  Uint128 seen = 0;
-  for (const Bin& bin : channel.histogram) {
-    seen += bin.count;
-    for (; rank != ranks.end() && seen * kAll >= Uint128{statistics.count} * *rank; ++rank) {
-      const auto value = std::clamp<long double>(value_of(format, bin.key), statistics.min, statistics.max);
-      values.push_back(*rank == 0 ? statistics.min : *rank == kAll ? statistics.max : value);
-    }
+  auto bin = channel.histogram.begin();
+  uint64_t before = 0;
+  for (const Rank rank : ranks) {
+    const auto wanted = static_cast<uint64_t>((Uint128{statistics.count} * rank + kAll - 1) / kAll);
+    for (; bin != channel.histogram.end() && before + bin->count < wanted; ++bin) before += bin->count;
+    if (rank == kAll || bin == channel.histogram.end()) break;
+    values.push_back(
+        rank == 0 ? statistics.min
+                  : std::clamp<long double>(value_of(format, bin->key), statistics.min, statistics.max));
   }
   values.resize(ranks.size(), statistics.max);
   return values;

@@ -17,7 +17,17 @@ struct Statistics {
   double std = 0;  // the population's
 };
 
+// Over 8 or 16-bit samples, of the numbers of their bins.
+template <typename Sum>
+struct KeySums {
+  uint64_t count;
+  Sum keys;
+  Sum squares;
+};
+
 uint64_t total_count(const Histogram& histogram);
+// Without the extremes.
+Statistics statistics_of(PixelFormat format, const KeySums<uint64_t>& sums);
 Statistics statistics_of(PixelFormat format, const ChannelCounts& channel);
 
 // Into a front's own type, where NaN stands for the statistics of no samples.

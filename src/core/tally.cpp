@@ -27,9 +27,9 @@ void Tally::add_outcome(const FileRecord& record) {
   for (const std::string& warning : record.warnings) result_.warnings.push_back({record.path, warning});
 }
 
-Result Tally::result() const {
-  Result result = result_;
-  result.groups = totals_.groups();
+Result Tally::take_result() {
+  Result result = std::move(result_);
+  result.groups = totals_.take_groups();
   order_layers(result);
   return result;
 }

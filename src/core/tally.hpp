@@ -16,7 +16,7 @@ class Tally {
   void add_outcome(const FileRecord& record);
 
   Totals& totals() { return totals_; }
-  Result result() const;
+  Result take_result();
 
  private:
   Result result_;

@@ -1,6 +1,7 @@
 #include "core/totals.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/statistics.hpp"
 
@@ -32,12 +33,18 @@ uint64_t pixels_in(const ImageCounts& counts) {
 
 void Totals::add_image(const GroupKey& key, const ImageCounts& counts) {
   add_images(key, 1);
-  add_samples(key, counts);
+  add_own_bins(key, counts);
+  if (key.format.is_wide()) add_moments(key, counts);
   if (keeps_averages_) add_averages(key, counts);
+}
+
+void Totals::add_own_bins(const GroupKey& key, const ImageCounts& image) {
+  if (image.empty()) return;
+  add_bins(key, image);
   if (!key.format.is_labels()) return;
   GroupTotal& total = groups_[key];
-  const uint64_t pixels = total_count(counts.at(0).histogram);
-  for (const Bin& bin : counts[0].histogram) {
+  const uint64_t pixels = total_count(image[0].histogram);
+  for (const Bin& bin : image[0].histogram) {
     ++total.class_images[bin.key];
     total.class_image_pixels[bin.key] += pixels;
   }
@@ -93,9 +100,9 @@ void Totals::add_group(const Group& group) {
   }
 }
 
-std::vector<MaskClass> Totals::classes_of(const GroupTotal& total, const Histogram& pixels) {
-  const Histogram images = total.class_images.histogram();
-  const Histogram image_pixels = total.class_image_pixels.histogram();
+std::vector<MaskClass> Totals::classes_of(GroupTotal& total, const Histogram& pixels) {
+  const Histogram images = total.class_images.take();
+  const Histogram image_pixels = total.class_image_pixels.take();
   std::vector<MaskClass> classes;
   for (size_t i = 0; i < images.size(); ++i) {
     classes.push_back({images[i].key, pixels.at(i).count, images[i].count, image_pixels.at(i).count});
@@ -104,14 +111,25 @@ std::vector<MaskClass> Totals::classes_of(const GroupTotal& total, const Histogr
   return classes;
 }
 
-std::vector<Group> Totals::groups() const {
+void Totals::pack() {
+  for (auto& [key, total] : groups_) {
+    for (ChannelTotal& channel : total.channels) {
+      channel.histogram.pack();
+      channel.in_range.pack();
+    }
+    total.class_images.pack();
+    total.class_image_pixels.pack();
+  }
+}
+
+std::vector<Group> Totals::take_groups() {
   std::vector<Group> groups;
-  for (const auto& [key, total] : groups_) {
+  for (auto& [key, total] : std::exchange(groups_, {})) {
     Group group{key, total.images};
     group.layer.convention = total.convention;
-    for (const ChannelTotal& channel : total.channels) {
-      group.channels.push_back({channel.histogram.histogram(), channel.ignored, channel.moments,
-                                channel.in_range.histogram(), channel.labels});
+    for (ChannelTotal& channel : total.channels) {
+      group.channels.push_back({channel.histogram.take(), channel.ignored, channel.moments,
+                                channel.in_range.take(), channel.labels});
     }
     group.channels.resize(key.format.channels);
     if (key.format.channels == 1) group.channels[0].labels.add(key.channel_names);

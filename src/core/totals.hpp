@@ -26,11 +26,16 @@ class Totals {
   // The two halves of that. Only the moments depend on the order.
   void add_bins(const GroupKey& key, const ImageCounts& counts);
   void add_moments(const GroupKey& key, const ImageCounts& counts);
+  // The same as add_bins(), and for a mask which classes it has.
+  void add_own_bins(const GroupKey& key, const ImageCounts& image);
   // Only what the image adds to the averages.
   void add_averages(const GroupKey& key, const ImageCounts& counts);
   void add_group(const Group& group);
 
-  std::vector<Group> groups() const;
+  // Gives back the memory that only adding needs.
+  void pack();
+  // Empties it.
+  std::vector<Group> take_groups();
 
  private:
   struct ChannelTotal {
@@ -49,7 +54,7 @@ class Totals {
     std::vector<ImageAverages> averages;
   };
 
-  static std::vector<MaskClass> classes_of(const GroupTotal& total, const Histogram& pixels);
+  static std::vector<MaskClass> classes_of(GroupTotal& total, const Histogram& pixels);
 
   bool keeps_averages_ = false;
   std::map<GroupKey, GroupTotal> groups_;

@@ -14,9 +14,10 @@ namespace histo {
 struct Receipt {
   std::mutex mutex;    // pieces of one image may finish on several threads
   ImageCounts counts;  // whatever did not go into a pool; 8 and 16-bit values are not yet left out
-  std::vector<ClassCounts> classes;  // with --by class
-  uint64_t pixels_in_classes = 0;    // from a device
-  bool rejected = false;             // a file that the device did not count
+  std::vector<ClassCounts> classes;        // with --by class
+  std::vector<PackedChannel> packed_bins;  // of a row that a device has also pooled
+  uint64_t pixels_in_classes = 0;          // from a device
+  bool rejected = false;                   // a file that the device did not count
 };
 
 // Counts one image after another, for one thread. An image adds nothing until end().

@@ -72,7 +72,8 @@ void CpuCounter::limit_memory(uint64_t bytes) {
 }
 
 void CpuCounter::drain() {
-  for (const auto& [key, pool] : pools_) totals_.add_samples(key, key.counts(pool.span(), options_));
+  for (const auto& [key, pool] : pools_)
+    totals_.add_samples(key, key.counts(from_dense(key.format, pool.span()), options_));
   pools_.clear();
   pool_counters_ = 0;
 }

@@ -1,15 +1,15 @@
 #include "count/pooling.hpp"
 
+#include <algorithm>
 #include <tuple>
 
 namespace histo {
 
-ImageCounts PoolKey::counts(std::span<const uint64_t> table, const CountOptions& options) const {
+ImageCounts PoolKey::counts(ImageCounts bins, const CountOptions& options) const {
   ImageInfo image{format};
   if (nodata_bin) image.nodata = value_of(format, *nodata_bin);
-  ImageCounts channels = from_dense(format, table);
-  leave_out(channels, image, options);
-  return channels;
+  leave_out(bins, image, options);
+  return bins;
 }
 
 bool operator<(const PoolKey& a, const PoolKey& b) {
@@ -22,22 +22,37 @@ bool operator<(const PoolKey& a, const PoolKey& b) {
          std::tie(b.nodata_bin, b.selection.kind, b.selection.id);
 }
 
-// Class weights need to know which classes each image has.
-Pooling::Pooling(const CountOptions& options, std::span<RecordSink* const> sinks)
-    : wants_rows_(options.counts_labels()) {
+Pooling::Pooling(const CountOptions& options, std::span<RecordSink* const> sinks) : options_(options) {
+  // Class weights need to know which classes each image has.
+  if (options.counts_labels()) rows_ = Rows::unpacked;
   for (RecordSink* sink : sinks) {
-    sink_ = sink->pool_sink();
-    wants_rows_ |= sink_ == nullptr;
+    if (PoolSink* own = sink->pool_sink()) {
+      sink_ = own;
+    } else {
+      rows_ = std::max(rows_, sink->takes_packed_bins() && !options.by_class ? Rows::packed : Rows::unpacked);
+    }
   }
 }
 
-Pool Pooling::pool_for(const ImageInfo& image, const FileRecord& record) const {
-  if (wants_rows_) return std::nullopt;
+PoolKey Pooling::key_of(const ImageInfo& image, const FileRecord& record) const {
   // Wide samples are left out as they are counted.
   const bool has_nodata_bin = image.nodata && image.format.is_dense();
-  return PoolKey{{image, record.layer},
-                 has_nodata_bin ? image.format.bin_of(*image.nodata) : std::nullopt,
-                 sink_ != nullptr ? sink_->subset_of(record) : std::nullopt};
+  return {{image, record.layer},
+          has_nodata_bin ? image.format.bin_of(*image.nodata) : std::nullopt,
+          sink_ != nullptr ? sink_->subset_of(record) : std::nullopt};
+}
+
+Pool Pooling::pool_for(const ImageInfo& image, const FileRecord& record) const {
+  return rows_ == Rows::none ? Pool(key_of(image, record)) : std::nullopt;
+}
+
+FilePool Pooling::file_pool_for(const ImageInfo& image, const FileRecord& record) const {
+  if (rows_ != Rows::packed) return {pool_for(image, record)};
+  const std::vector<uint32_t> keys = keys_left_out(image, options_);
+  if (keys.size() > KeysLeftOut::kMost) return {};
+  KeysLeftOut row{static_cast<uint32_t>(keys.size())};
+  std::ranges::copy(keys, row.keys);
+  return {key_of(image, record), row};
 }
 
 PoolReader Pooling::reader(Totals& totals) const {

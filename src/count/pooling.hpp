@@ -7,6 +7,7 @@
 #include "core/histogram.hpp"
 #include "core/record_sink.hpp"
 #include "core/totals.hpp"
+#include "count/gpu/pack.hpp"
 
 namespace histo {
 
@@ -34,16 +35,21 @@ struct PoolKey : GroupKey {
   // A class is pooled over all subsets.
   PoolKey of(Selection classes) const { return {key(), nodata_bin, std::nullopt, classes}; }
 
-  // These two are for 8 and 16-bit samples, and one table.
+  // For 8 and 16-bit samples, and one table.
   size_t counters() const { return size_t{format.bins()} * format.channels; }
-  // What a pool's counters add to the totals.
-  ImageCounts counts(std::span<const uint64_t> table, const CountOptions& options) const;
+  // What all the bins of a pool add to the totals.
+  ImageCounts counts(ImageCounts bins, const CountOptions& options) const;
 
   friend bool operator<(const PoolKey& a, const PoolKey& b);
 };
 
 // The pool that a counter adds an image to. Without one, the image's own counts come back.
 using Pool = std::optional<PoolKey>;
+// A device can pool a file that it decodes, and pack its row as well.
+struct FilePool {
+  Pool pool;
+  std::optional<KeysLeftOut> row;
+};
 // Takes what a pool has. The key is not of each class.
 using PoolReader = std::function<void(const PoolKey&, const ImageCounts&)>;
 
@@ -53,13 +59,19 @@ class Pooling {
   // At most one of the sinks takes pools.
   Pooling(const CountOptions& options, std::span<RecordSink* const> sinks);
 
-  // The record has its path, label and layer.
+  // For these two, the record has its path, label and layer.
   Pool pool_for(const ImageInfo& image, const FileRecord& record) const;
+  FilePool file_pool_for(const ImageInfo& image, const FileRecord& record) const;
   // Gives a pool's counts to all that they belong to.
   PoolReader reader(Totals& totals) const;
 
  private:
-  bool wants_rows_;
+  enum class Rows : uint8_t { none, packed, unpacked };
+
+  PoolKey key_of(const ImageInfo& image, const FileRecord& record) const;
+
+  CountOptions options_;
+  Rows rows_ = Rows::none;  // that the sinks want
   PoolSink* sink_ = nullptr;
 };
 

@@ -2,40 +2,38 @@
 
 #include <algorithm>
 
-#include "device/descriptors.hpp"
-
 namespace histo {
 namespace {
 
-constexpr uint64_t kBinCountBytes = sizeof(uint64_t);
+constexpr uint64_t kPackedSizeBytes = sizeof(uint64_t);
 // More than one parcel's ParcelSpecs take, whatever its formats.
 constexpr uint64_t kMostSpecRangeBytes = 16 * sizeof(ParcelSpecs);
 
 }  // namespace
 
-Batch::Batch(const Device& device) : device_(device), layout_{.sparse_bins = device.result_bytes()} {}
+Batch::Batch(const Device& device) : device_(device), layout_{.packed = device.result_bytes()} {}
 
 uint64_t Batch::work_room(const Device& device) { return device.work_bytes() - device.result_bytes(); }
 
 uint64_t Batch::result_room(const Device& device) {
-  return device.result_bytes() - kBinCountBytes - kMostSpecRangeBytes;
+  return device.result_bytes() - kPackedSizeBytes - kMostSpecRangeBytes;
 }
 
 bool Batch::has_room_for(const ParcelLayout& parcel) const {
-  const uint64_t bins = most_sparse_bins_ + parcel.most_sparse_bins;
-  const uint64_t results = std::max(layout_.result_bytes, kBinCountBytes) + parcel.result_bytes;
-  return layout_.sparse_bins + parcel.end + bins * sizeof(SparseBin) <= device_.work_bytes() &&
+  const uint64_t packed = most_packed_bytes_ + parcel.most_packed_bytes;
+  const uint64_t results = std::max(layout_.result_bytes, kPackedSizeBytes) + parcel.result_bytes;
+  return layout_.packed + parcel.end + packed <= device_.work_bytes() &&
          results + (spec_ranges_ + parcel.specs.size()) * sizeof(ParcelSpecs) <= device_.result_bytes();
 }
 
 const ParcelLayout& Batch::add(ParcelLayout parcel) {
-  parcel.start = layout_.sparse_bins;
-  layout_.sparse_bins += parcel.end;
+  parcel.start = layout_.packed;
+  layout_.packed += parcel.end;
   if (parcel.result_bytes != 0) {
-    parcel.results = std::max(layout_.result_bytes, kBinCountBytes);
+    parcel.results = std::max(layout_.result_bytes, kPackedSizeBytes);
     layout_.result_bytes = parcel.results + parcel.result_bytes;
   }
-  most_sparse_bins_ += parcel.most_sparse_bins;
+  most_packed_bytes_ += parcel.most_packed_bytes;
   spec_ranges_ += parcel.specs.size();
 
   for (const SpecRange& specs : parcel.specs) {

@@ -17,13 +17,16 @@ class Batch {
   // Gives the parcel its place.
   const ParcelLayout& add(ParcelLayout parcel);
 
-  bool has_sparse_bins() const { return most_sparse_bins_ != 0; }
+  bool has_files() const {
+    return !layout_.decoders.empty() && layout_.decoders[0].workload.turn == Turn::decoders;
+  }
+  bool has_packed_bins() const { return most_packed_bytes_ != 0; }
   const BatchLayout& layout() const { return layout_; }
 
  private:
   const Device& device_;
   BatchLayout layout_;
-  uint64_t most_sparse_bins_ = 0;
+  uint64_t most_packed_bytes_ = 0;
   uint64_t spec_ranges_ = 0;
 };
 

@@ -5,17 +5,6 @@
 namespace histo {
 namespace {
 
-ImageCounts counts_in(const TableShape& shape, const uint8_t* results, const SparseBin* bins) {
-  if (shape.is_shallow()) {
-    return from_dense(shape.format, std::span(reinterpret_cast<const uint32_t*>(results), shape.counters()));
-  }
-  ImageCounts counts(size_t{shape.format.channels} * shape.tables);
-  const size_t answers = divide_up<uint64_t>(shape.counters(), SparseRequest::kMostCounters);
-  for (const SparseAnswer& answer : std::span(reinterpret_cast<const SparseAnswer*>(results), answers))
-    shape.append(counts, {bins + answer.first, answer.count});
-  return counts;
-}
-
 void add_moments(const FloatSums* sums, uint32_t shares, ImageCounts& counts) {
   for (size_t channel = 0; channel < counts.size(); ++channel) {
     FloatSums total{};
@@ -44,7 +33,16 @@ void Claim::deliver(const BatchResults& results, uint64_t parcel_results) const 
     receipt->rejected = true;
     return;
   }
-  ImageCounts found = counts ? counts_in(shape, own + *counts, results.sparse_bins.get()) : ImageCounts();
+  ImageCounts found;
+  if (counts && shape.is_shallow()) {
+    found = from_dense(shape.format,
+                       std::span(reinterpret_cast<const uint32_t*>(own + *counts), shape.counters()));
+  } else if (counts) {
+    std::vector<PackedChannel> packed =
+        shape.join(reinterpret_cast<const PackAnswer*>(own + *counts), results.packed.get());
+    found = shape.is_row ? ImageCounts(packed.size()) : shape.unpack(packed);
+    if (shape.is_row) receipt->packed_bins = std::move(packed);
+  }
   if (tally.sum_shares != 0 || tally.left_out != 0) {
     found.resize(shape.format.channels);
     if (tally.sum_shares != 0)

@@ -13,7 +13,7 @@ namespace histo {
 // What a batch has brought back.
 struct BatchResults {
   std::vector<uint8_t> bytes;
-  std::unique_ptr<SparseBin[]> sparse_bins;
+  std::unique_ptr<char[]> packed;
 };
 
 // The results that a receipt waits for. Offsets are in its parcel's.

@@ -22,26 +22,4 @@ struct PixelSegment {
   bool pooled = false;
 };
 
-struct SparseBin {
-  uint32_t counter;  // in its table
-  uint32_t count;
-};
-
-// Where a request's bins lie among those of its batch, by rising counter.
-struct SparseAnswer {
-  uint32_t first;
-  uint32_t count;
-};
-
-// Asks for the counters that are not zero in a stretch of a deep table, so that the others need not come
-// back.
-struct SparseRequest {
-  static constexpr uint32_t kMostCounters = 65536;
-
-  uint64_t table = 0;   // in the tables
-  uint64_t answer = 0;  // in the results
-  uint32_t first = 0;
-  uint32_t end = 0;
-};
-
 }  // namespace histo

@@ -66,7 +66,7 @@ class Device {
 
   // The pools are 64-bit counters that start as zeros, and outlast a batch.
   virtual uint64_t pool_counters() const = 0;
-  // Reads some and zeroes them. No batch is in flight.
+  // Reads some and zeroes them. No batch in flight counts into those.
   virtual void take_pools(uint64_t first, std::span<uint64_t> into) = 0;
 };
 

@@ -2,9 +2,9 @@
 
 // Where a batch lies in a stream's work memory:
 //
-//   results | parcel | parcel | ... | sparse bins
+//   results | parcel | parcel | ... | packed bins
 //
-// The results start with the number of sparse bins, and go on with each parcel's. A parcel is
+// The results start with the size of the packed bins, and go on with each parcel's. A parcel is
 //
 //   payload | descriptors | tables | scratch
 
@@ -37,13 +37,12 @@ struct ParcelLayout {
   uint64_t slot_offset = 0;  // where the slot's first byte belongs
   SegmentList shallow;       // these count into the results
   SegmentList deep;          // and these into the tables
-  DescriptorList sparse_requests;
   std::vector<SpecRange> specs;
   uint64_t tables = 0;
   uint64_t scratch = 0;
   uint64_t end = 0;
   uint64_t result_bytes = 0;
-  uint64_t most_sparse_bins = 0;
+  uint64_t most_packed_bytes = 0;
   // In the work memory, once it has joined a batch:
   uint64_t start = 0;
   uint64_t results = 0;
@@ -60,7 +59,7 @@ struct BatchLayout {
   std::vector<DecoderLaunch> decoders;
   // Behind the results, and within Device::result_bytes(), there is room for the decoders' ParcelSpecs.
   uint64_t result_bytes = 0;
-  uint64_t sparse_bins = 0;
+  uint64_t packed = 0;
 };
 
 }  // namespace histo

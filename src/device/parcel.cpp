@@ -15,29 +15,24 @@ constexpr uint64_t kFlagBytes = sizeof(uint64_t);
 // Files that inflate a hundredfold would make one parcel most of a batch, and batches would go half empty.
 constexpr uint64_t kLeastParcelsInBatch = 8;
 
-template <typename Descriptor>
-Bytes bytes_of(const std::vector<Descriptor>& descriptors) {
-  return {reinterpret_cast<const uint8_t*>(descriptors.data()), descriptors.size() * sizeof(Descriptor)};
-}
-
 uint64_t sum_bytes(const GpuPlan& plan, const GpuTally& tally) {
   if (tally.selection.kind == Selection::Kind::each_class) return sizeof(uint32_t) * Selection::kByteClasses;
   return sizeof(FloatSums) * tally.sum_shares * plan.info.format.channels;
 }
 
-TableShape shape_of(const GpuPlan& plan, const GpuTally& tally) {
-  return {plan.info.format, plan.range_slots, tally.selection.tables()};
+TableShape shape_of(const GpuPlan& plan, const GpuTally& tally, const Destination& to) {
+  return {plan.info.format, plan.range_slots, tally.selection.tables(), to.pool && to.row};
 }
 
 }  // namespace
 
 Parcel::Usage Parcel::Usage::operator+(const Usage& more) const {
   return {payload + more.payload, descriptors + more.descriptors, tables + more.tables,
-          scratch + more.scratch, results + more.results,         sparse_bins + more.sparse_bins};
+          scratch + more.scratch, results + more.results,         packed + more.packed};
 }
 
 uint64_t Parcel::Usage::on_device() const {
-  return kPadding + payload + descriptors + tables + scratch + sparse_bins * sizeof(SparseBin);
+  return kPadding + payload + descriptors + tables + scratch + packed;
 }
 
 bool Parcel::Usage::fits(size_t slot_bytes, const Device& device, bool payload_is_outside) const {
@@ -46,25 +41,24 @@ bool Parcel::Usage::fits(size_t slot_bytes, const Device& device, bool payload_i
 }
 
 Parcel::Usage Parcel::usage_of_table(const TableShape& shape, uint64_t pixels, bool pooled) {
-  if (pooled) return {};
+  if (pooled && !shape.is_row) return {};
   const uint64_t bytes = round_up<uint64_t>(shape.counters() * sizeof(uint32_t), kAlignment);
   if (shape.is_shallow()) return {.results = bytes};
-  const uint64_t requests = divide_up<uint64_t>(shape.counters(), SparseRequest::kMostCounters);
   const uint64_t most_keys =
       std::min<uint64_t>(pixels + shape.range_slots, uint64_t{shape.keys()} * shape.tables);
-  return {.descriptors = requests * sizeof(SparseRequest),
+  return {.descriptors = sizeof(PackSpec),
           .tables = bytes,
-          .results = requests * sizeof(SparseAnswer),
-          .sparse_bins = most_keys * shape.format.channels};
+          .results = shape.stretches() * sizeof(PackAnswer),
+          .packed = most_keys * shape.format.channels * PackSpec::kMostBytesInBin};
 }
 
 Parcel::Usage Parcel::usage_of_pixels(PixelFormat format, uint64_t bytes, bool pooled) {
   return Usage{bytes, sizeof(PixelSegment)} + usage_of_table({format}, bytes / format.pixel_bytes(), pooled);
 }
 
-Parcel::Usage Parcel::usage_of_tally(const GpuPlan& plan, const GpuTally& tally, bool pooled) {
+Parcel::Usage Parcel::usage_of_tally(const GpuPlan& plan, const GpuTally& tally, const Destination& to) {
   return Usage{.results = sum_bytes(plan, tally)} +
-         usage_of_table(shape_of(plan, tally), tally.pixels, pooled);
+         usage_of_table(shape_of(plan, tally, to), tally.pixels, to.pool.has_value());
 }
 
 Parcel::Usage Parcel::usage_of_part(const GpuPlan& plan, size_t part, const Destination& destination) {
@@ -76,10 +70,9 @@ Parcel::Usage Parcel::usage_of_part(const GpuPlan& plan, size_t part, const Dest
   for (size_t number = 0; number < needs.steps.size(); ++number) {
     const GpuStep& step = needs.steps[number];
     usage.descriptors += step.specs.bytes().size();
-    if (step.classes)
-      usage = usage + usage_of_tally(plan, *step.classes, destination.class_pools[number].has_value());
+    if (step.classes) usage = usage + usage_of_tally(plan, *step.classes, {destination.class_pools[number]});
   }
-  return usage + usage_of_tally(plan, needs.tally, destination.pool.has_value());
+  return usage + usage_of_tally(plan, needs.tally, destination);
 }
 
 size_t Parcel::pixel_bytes_that_fit(size_t slot_bytes, const Device& device, const Usage& used,
@@ -127,17 +120,22 @@ bool Parcel::add_outside_pixels(PixelFormat format, Bytes pixels, Destination de
   return true;
 }
 
-// Gives the offset of a table of the claim's own: at `results` if it is shallow, else in the tables.
-uint64_t Parcel::place_table(Claim& claim, uint64_t results) {
+// Gives the target a table of the claim's own: at `results` if it is shallow, else in the tables.
+Target Parcel::place_table(Claim& claim, Target target, uint64_t results, const Destination& to) {
+  const TableShape& shape = claim.shape;
   claim.counts = results;
-  if (claim.shape.is_shallow()) return results;
-  const auto counters = static_cast<uint32_t>(claim.shape.counters());
-  for (uint32_t first = 0; first < counters; first += SparseRequest::kMostCounters) {
-    sparse_requests_.push_back(
-        {used_.tables, results, first, std::min(first + SparseRequest::kMostCounters, counters)});
-    results += sizeof(SparseAnswer);
-  }
-  return used_.tables;
+  target.table = shape.is_shallow() ? results : used_.tables;
+  target.home = shape.is_shallow() ? Target::Home::results : Target::Home::tables;
+  if (shape.is_shallow()) return target;
+  const PackSpec spec{.head = {.target = target},
+                      .answers = results,
+                      .keys = shape.keys(),
+                      .is_float = shape.format.is_wide(),
+                      .is_pooled = shape.is_row,
+                      .pool = to.pool.value_or(0),
+                      .left_out = shape.is_row ? *to.row : KeysLeftOut{}};
+  specs_of(kind_of_spec<PackSpec>()).add(spec, TeamCounts{shape.stretches()});
+  return target;
 }
 
 void Parcel::add_segment(PixelFormat format, uint64_t bytes, Destination destination) {
@@ -159,8 +157,8 @@ void Parcel::add_segment(PixelFormat format, uint64_t bytes, Destination destina
     return;
   }
   if (!pooled) {
-    segment.table =
-        place_table(claims_.emplace_back(Claim{std::move(destination.receipt), {format}}), used_.results);
+    Claim& claim = claims_.emplace_back(Claim{std::move(destination.receipt), {format}});
+    segment.table = place_table(claim, {}, used_.results, {}).table;
   }
   list.push_back(segment);
   used_ = used_ + usage_of_pixels(format, bytes, pooled);
@@ -187,13 +185,14 @@ bool Parcel::add_part(const GpuPlan& plan, size_t part, const Destination& desti
 
   const GpuPart& needs = plan.parts[part];
   used_.results += kFlagBytes;
-  const Target own = add_claim(plan, needs.tally, destination.pool, destination.receipt, before.results);
+  const Target own = add_claim(plan, needs.tally, destination, before.results);
   add_specs(needs.specs, {.payload = before.payload, .scratch = before.scratch, .target = own});
   for (size_t number = 0; number < needs.steps.size(); ++number) {
     const GpuStep& step = needs.steps[number];
-    const Target target = step.classes ? add_claim(plan, *step.classes, destination.class_pools[number],
-                                                   destination.receipt, own.rejected)
-                                       : own;
+    const Target target =
+        step.classes ? add_claim(plan, *step.classes, {destination.class_pools[number], destination.receipt},
+                                 own.rejected)
+                     : own;
     add_specs(step.specs, {.payload = before.payload + step.payload,
                            .scratch = before.scratch + step.scratch,
                            .target = target});
@@ -203,27 +202,27 @@ bool Parcel::add_part(const GpuPlan& plan, size_t part, const Destination& desti
 }
 
 // Its sums and its table come behind what is used.
-Target Parcel::add_claim(const GpuPlan& plan, const GpuTally& tally, std::optional<uint64_t> pool,
-                         std::shared_ptr<Receipt> receipt, uint64_t rejected) {
-  Claim& claim = claims_.emplace_back(Claim{.receipt = std::move(receipt),
-                                            .shape = shape_of(plan, tally),
+Target Parcel::add_claim(const GpuPlan& plan, const GpuTally& tally, const Destination& to,
+                         uint64_t rejected) {
+  Claim& claim = claims_.emplace_back(Claim{.receipt = to.receipt,
+                                            .shape = shape_of(plan, tally, to),
                                             .rejected = rejected,
                                             .sums = used_.results,
                                             .tally = tally});
-  Target target{rejected, pool.value_or(0), claim.sums, Target::Home::pools};
-  if (!pool) {
-    target.table = place_table(claim, claim.sums + sum_bytes(plan, tally));
-    target.home = claim.shape.is_shallow() ? Target::Home::results : Target::Home::tables;
-  }
-  used_ = used_ + usage_of_tally(plan, tally, pool.has_value());
+  Target target{rejected, to.pool.value_or(0), claim.sums, Target::Home::pools};
+  if (!to.pool || to.row) target = place_table(claim, target, claim.sums + sum_bytes(plan, tally), to);
+  used_ = used_ + usage_of_tally(plan, tally, to);
   return target;
 }
 
+SpecList& Parcel::specs_of(SpecKind kind) {
+  const auto list =
+      std::ranges::find(specs_, kind, [](const SpecList& known) { return known.workload().kind; });
+  return list != specs_.end() ? *list : specs_.emplace_back();
+}
+
 void Parcel::add_specs(const SpecList& specs, const SpecHead& place) {
-  auto list = std::ranges::find(specs_, specs.workload().kind,
-                                [](const SpecList& known) { return known.workload().kind; });
-  if (list == specs_.end()) list = specs_.emplace(list);
-  list->add(specs, place);
+  specs_of(specs.workload().kind).add(specs, place);
 }
 
 DescriptorList Parcel::write(Bytes descriptors, size_t count, ParcelLayout& layout) {
@@ -241,20 +240,21 @@ SegmentList Parcel::write_segments(std::vector<PixelSegment>& segments, ParcelLa
     segment.end = bytes;
     most_channels = std::max(most_channels, segment.channels);
   }
-  return {write(bytes_of(segments), segments.size(), layout), bytes, most_channels};
+  const Bytes descriptors(reinterpret_cast<const uint8_t*>(segments.data()),
+                          std::span(segments).size_bytes());
+  return {write(descriptors, segments.size(), layout), bytes, most_channels};
 }
 
 Parcel::Sealed Parcel::seal() && {
   ParcelLayout layout{.tables = round_up(used_.payload, kAlignment),
                       .result_bytes = used_.results,
-                      .most_sparse_bins = used_.sparse_bins};
+                      .most_packed_bytes = used_.packed};
   if (outside_ != nullptr) {
     layout.outside = {outside_, used_.payload};
     layout.slot_offset = layout.tables;
   }
   layout.shallow = write_segments(shallow_, layout);
   layout.deep = write_segments(deep_, layout);
-  layout.sparse_requests = write(bytes_of(sparse_requests_), sparse_requests_.size(), layout);
   for (const SpecList& list : specs_) {
     layout.specs.push_back({write(list.bytes(), list.count(), layout), list.workload()});
   }

@@ -11,6 +11,7 @@ struct Destination {
   std::optional<uint64_t> pool;
   std::shared_ptr<Receipt> receipt;
   std::vector<std::optional<uint64_t>> class_pools;  // for each of a part's steps
+  std::optional<KeysLeftOut> row;                    // if the receipt wants what goes into the pool too
 };
 
 // Fills one slot with pixels and files, and with their descriptors.
@@ -49,14 +50,14 @@ class Parcel {
   Sealed seal() &&;
 
  private:
-  // In bytes, but for the last.
+  // In bytes.
   struct Usage {
     uint64_t payload = 0;
     uint64_t descriptors = 0;
     uint64_t tables = 0;
     uint64_t scratch = 0;
     uint64_t results = 0;
-    uint64_t sparse_bins = 0;
+    uint64_t packed = 0;
 
     Usage operator+(const Usage& more) const;
     uint64_t on_device() const;
@@ -65,14 +66,14 @@ class Parcel {
 
   static Usage usage_of_table(const TableShape& shape, uint64_t pixels, bool pooled);
   static Usage usage_of_pixels(PixelFormat format, uint64_t bytes, bool pooled);
-  static Usage usage_of_tally(const GpuPlan& plan, const GpuTally& tally, bool pooled);
+  static Usage usage_of_tally(const GpuPlan& plan, const GpuTally& tally, const Destination& to);
   static Usage usage_of_part(const GpuPlan& plan, size_t part, const Destination& destination);
   static size_t pixel_bytes_that_fit(size_t slot_bytes, const Device& device, const Usage& used,
                                      PixelFormat format, bool pooled);
 
-  uint64_t place_table(Claim& claim, uint64_t results);
-  Target add_claim(const GpuPlan& plan, const GpuTally& tally, std::optional<uint64_t> pool,
-                   std::shared_ptr<Receipt> receipt, uint64_t rejected);
+  Target place_table(Claim& claim, Target target, uint64_t results, const Destination& to);
+  Target add_claim(const GpuPlan& plan, const GpuTally& tally, const Destination& to, uint64_t rejected);
+  SpecList& specs_of(SpecKind kind);
   void add_specs(const SpecList& specs, const SpecHead& place);
   void add_segment(PixelFormat format, uint64_t bytes, Destination destination);
   DescriptorList write(Bytes descriptors, size_t count, ParcelLayout& layout);
@@ -85,7 +86,6 @@ class Parcel {
   std::vector<uint8_t> oversized_payload_;
   std::vector<PixelSegment> shallow_;
   std::vector<PixelSegment> deep_;
-  std::vector<SparseRequest> sparse_requests_;
   std::vector<SpecList> specs_;
   std::vector<Claim> claims_;
 };

@@ -16,22 +16,6 @@ constexpr size_t kDefaultOutsideBytes = 32 * kMiB;
 constexpr unsigned kDefaultStreams = 8;
 constexpr size_t kPinnedBudget = 512 * kMiB - kPinnedResultBytes;
 
-// Subsets may be as many as images, and all their counters come back. Beyond this share of the pools, each
-// image's own counts do.
-constexpr uint64_t kShareOfSubsets = 4;
-constexpr uint64_t kCountersInRead = uint64_t{1} << 20;
-
-void read_pool(PoolKey key, const TableShape& shape, std::span<const uint64_t> counters,
-               const CountOptions& options, const PoolReader& read) {
-  const size_t size = counters.size() / shape.tables;
-  for (uint32_t number = 0; number < shape.tables; ++number) {
-    const std::span<const uint64_t> table = counters.subspan(number * size, size);
-    if (std::ranges::all_of(table, [](uint64_t count) { return count == 0; })) continue;
-    if (shape.tables > 1) key.selection = {Selection::Kind::one_class, number};
-    read(key, key.format.is_wide() ? shape.counts_of_floats(table) : key.counts(table, options));
-  }
-}
-
 }  // namespace
 
 RingSettings RingSettings::of(const RunOptions& options, unsigned threads, size_t rings) {
@@ -67,7 +51,7 @@ class Ring::Flight {
     return lock && is_launched && (has_landed_ || stream.is_done());
   }
 
-  bool has_bins_to_fetch() const { return !has_landed_ && batch.has_sparse_bins(); }
+  bool has_bins_to_fetch() const { return !has_landed_ && batch.has_packed_bins(); }
 
   // It has been launched. Afterwards its stream is free.
   void land() {
@@ -77,11 +61,11 @@ class Ring::Flight {
     if (has_landed_) return;
     const Bytes bytes = stream.wait();
     results.bytes.assign(bytes.begin(), bytes.end());
-    if (const size_t bins = bytes.empty() ? 0 : *reinterpret_cast<const uint32_t*>(bytes.data()); bins != 0) {
-      results.sparse_bins = std::make_unique_for_overwrite<SparseBin[]>(bins);
-      stream.read(batch.layout().sparse_bins,
-                  {reinterpret_cast<uint8_t*>(results.sparse_bins.get()), bins * sizeof(SparseBin)});
+    if (const size_t size = bytes.empty() ? 0 : *reinterpret_cast<const uint32_t*>(bytes.data()); size != 0) {
+      results.packed = std::make_unique_for_overwrite<char[]>(size);
+      stream.read(batch.layout().packed, {reinterpret_cast<uint8_t*>(results.packed.get()), size});
     }
+    pools.clear();
     oversized_payloads.clear();
     --ring.batches_in_flight_;
     has_landed_ = true;
@@ -91,6 +75,7 @@ class Ring::Flight {
   DeviceStream& stream;
   Batch batch;
   std::vector<std::vector<uint8_t>> oversized_payloads;
+  std::vector<Pools::Hold> pools;
   std::atomic<bool> is_launched = false;
   BatchResults results;
 
@@ -138,6 +123,7 @@ Ring::Ticket Ring::submit(Lease lease) {
   const ParcelLayout& placed = open_->batch.add(std::move(parcel.layout));
   if (!parcel.oversized_payload.empty())
     open_->oversized_payloads.push_back(std::move(parcel.oversized_payload));
+  std::ranges::move(lease.pools, std::back_inserter(open_->pools));
   open_->stream.upload(*lease.slot, placed);
   auto ticket = std::make_shared<Delivery>();
   ticket->flight = open_;
@@ -145,7 +131,7 @@ Ring::Ticket Ring::submit(Lease lease) {
   ticket->claims = std::move(parcel.claims);
 
   // Pixels alone gain nothing by gathering. Files wait for more, as long as the device has enough to do.
-  if (settings_.batch_per_parcel || open_->batch.layout().decoders.empty() || has_idle_streams()) launch();
+  if (settings_.batch_per_parcel || !open_->batch.has_files() || has_idle_streams()) launch();
   const std::shared_ptr<Flight> finished = flight_to_land();
   lock.unlock();
   lease.slot.reset();
@@ -153,7 +139,7 @@ Ring::Ticket Ring::submit(Lease lease) {
   return ticket;
 }
 
-// Sparse bins take long to come back, and every thread would wait while a new batch needs their stream.
+// Packed bins take long to come back, and every thread would wait while a new batch needs their stream.
 std::shared_ptr<Ring::Flight> Ring::flight_to_land() const {
   for (const StreamUse& use : streams_) {
     if (use.last && use.last->has_bins_to_fetch() && use.last->is_done()) return use.last;
@@ -229,41 +215,13 @@ void Ring::await_receipt(const Ticket& ticket, const Receipt& receipt) {
   }
 }
 
-std::optional<uint64_t> Ring::pool_for(const PoolKey& key, uint32_t range_slots) {
-  if (settings_.batch_per_image) return std::nullopt;
-  const std::lock_guard lock(pools_mutex_);
-  if (const auto known = pool_offsets_.find(key); known != pool_offsets_.end()) return known->second;
-  PoolTable pool{
-      nullptr, {key.format, range_slots, key.selection.tables()}, pools_.empty() ? 0 : pools_.back().end()};
-  const uint64_t for_subsets = subset_counters_ + (key.subset ? pool.shape.counters() : 0);
-  if (pool.end() > device_->pool_counters() || for_subsets > device_->pool_counters() / kShareOfSubsets)
-    return std::nullopt;
-  subset_counters_ = for_subsets;
-  const auto& [own_key, offset] = *pool_offsets_.emplace(key, pool.first * sizeof(uint64_t)).first;
-  pool.key = &own_key;
-  pools_.push_back(pool);
-  return offset;
-}
-
 void Ring::drain(const CountOptions& options, const PoolReader& read) {
   flush();
-  const std::scoped_lock lock(gathering_, pools_mutex_);
+  const std::lock_guard lock(gathering_);
   for (const StreamUse& use : streams_) {
     if (use.last) use.last->land();
   }
-  std::vector<uint64_t> counters;
-  for (auto pool = pools_.begin(); pool != pools_.end();) {
-    // Small ones come back together.
-    const uint64_t first = pool->first;
-    const auto end =
-        std::ranges::upper_bound(pool + 1, pools_.end(), first + kCountersInRead, {}, &PoolTable::end);
-    counters.resize(end[-1].end() - first);
-    device_->take_pools(first, counters);
-    for (; pool != end; ++pool) {
-      read_pool(*pool->key, pool->shape,
-                std::span(counters).subspan(pool->first - first, pool->shape.counters()), options, read);
-    }
-  }
+  pools_.drain(options, read);
 }
 
 }  // namespace histo

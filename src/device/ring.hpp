@@ -1,12 +1,11 @@
 #pragma once
 
 #include <atomic>
-#include <map>
 #include <mutex>
 
 #include "core/run_options.hpp"
 #include "device/parcel.hpp"
-#include "device/slots.hpp"
+#include "device/pools.hpp"
 
 namespace histo {
 
@@ -36,6 +35,7 @@ class Ring {
   struct Lease {
     Slots::Loan slot;
     Parcel parcel;
+    std::vector<Pools::Hold> pools;  // that it counts into
   };
 
   Ring(std::unique_ptr<Device> device, const RingSettings& settings, Timeline* timeline);
@@ -60,8 +60,7 @@ class Ring {
   // The same for one receipt, which need not be the parcel's. Those before it are given up.
   static void await_receipt(const Ticket& ticket, const Receipt& receipt);
 
-  // Gives nothing when the device has no room for another pool.
-  std::optional<uint64_t> pool_for(const PoolKey& key, uint32_t range_slots);
+  Pools& pools() { return pools_; }
   // Empties the pools, and reads those that have counts. Nothing is being submitted.
   void drain(const CountOptions& options, const PoolReader& read);
 
@@ -70,13 +69,6 @@ class Ring {
   struct StreamUse {
     std::shared_ptr<Flight> last;  // outlives the stream, which waits for the device
     std::unique_ptr<DeviceStream> stream;
-  };
-  struct PoolTable {
-    const PoolKey* key;
-    TableShape shape;
-    uint64_t first;  // counter
-
-    uint64_t end() const { return first + shape.counters(); }
   };
 
   static const Flight& landed(const Ticket& ticket);
@@ -91,6 +83,7 @@ class Ring {
   const RingSettings settings_;
   Timeline* const timeline_;
   Slots slots_;
+  Pools pools_{*device_, slots_};
   std::atomic<bool> was_used_ = false;
   std::atomic<bool> is_backed_up_ = false;
   std::atomic<size_t> batches_in_flight_ = 0;
@@ -98,11 +91,6 @@ class Ring {
   std::mutex gathering_;
   std::deque<StreamUse> streams_;  // by the age of their last batch, oldest first
   std::shared_ptr<Flight> open_;
-
-  std::mutex pools_mutex_;
-  std::map<PoolKey, uint64_t> pool_offsets_;
-  std::vector<PoolTable> pools_;  // as they lie
-  uint64_t subset_counters_ = 0;
 };
 
 }  // namespace histo

@@ -36,13 +36,12 @@ struct Workload {
 class SpecList {
  public:
   template <typename Spec>
-  void add(Spec spec, const TeamCounts& teams, uint32_t demand = 0) {
+  void add(const Spec& spec, const TeamCounts& teams, uint32_t demand = 0) {
     static_assert(offsetof(Spec, head) == 0);
-    spec.head = {};
     spec_bytes_ = sizeof spec;
     Workload workload{kind_of_spec<Spec>(), teams, demand};
     if constexpr (requires { Spec::kTurn; }) workload.turn = Spec::kTurn;
-    append({reinterpret_cast<const uint8_t*>(&spec), sizeof spec}, workload, {});
+    append({reinterpret_cast<const uint8_t*>(&spec), sizeof spec}, workload, spec.head);
   }
   // Those of a file's part, whose memory and target `place` gives.
   void add(const SpecList& part, const SpecHead& place);
@@ -76,6 +75,7 @@ struct BatchSpecs {
   uint32_t parcel_count;
   uint8_t* work;
   uint8_t* pools;
+  uint64_t packed;  // see BatchLayout
 };
 
 // Does the share of team number `index`.
@@ -91,8 +91,13 @@ HISTO_SHARED void run_team(const Stage& stage, const Team& team, uint32_t index,
   const auto* specs = reinterpret_cast<const Spec*>(work + parcel.specs);
   const auto spec_has_begun = [&](unsigned i) { return specs[i].head.first_team[Stage::kSplit] <= index; };
   const Spec& spec = specs[partition_point(static_cast<unsigned>(parcel.count), spec_has_begun) - 1];
-  const Memory memory{work + parcel.payload + spec.head.payload, work + parcel.scratch + spec.head.scratch,
-                      work + parcel.results, work + parcel.tables, batch.pools};
+  const Memory memory{work + parcel.payload + spec.head.payload,
+                      work + parcel.scratch + spec.head.scratch,
+                      work + parcel.results,
+                      work + parcel.tables,
+                      batch.pools,
+                      reinterpret_cast<char*>(work + batch.packed),
+                      reinterpret_cast<uint32_t*>(work)};
   stage(team, spec, index - spec.head.first_team[Stage::kSplit], memory, shared);
 }
 

@@ -14,16 +14,18 @@ bool StagingCounter::takes(PixelFormat format) const {
 }
 
 std::optional<uint64_t> StagingCounter::offset_of(const Pool& pool, uint32_t range_slots) {
-  if (!pool) return std::nullopt;
-  const auto known = known_pools_.find(*pool);
-  return known != known_pools_.end() ? known->second
-                                     : known_pools_[*pool] = ring_.pool_for(*pool, range_slots);
+  if (!pool || ring_.settings().batch_per_image) return std::nullopt;
+  const auto [known, is_new] = known_pools_.try_emplace(*pool);
+  if (is_new) known->second = ring_.pools().hold(*pool, range_slots);
+  return known->second ? std::optional(known->second->offset()) : std::nullopt;
 }
 
-Destination StagingCounter::destination_of(const GpuPlan& plan, size_t part, const Pool& pool) {
+Destination StagingCounter::destination_of(const GpuPlan& plan, size_t part, const FilePool& file_pool) {
   // One part may be rejected after another has been counted.
+  const Pool& pool = file_pool.pool;
   const bool is_pooled = pool && plan.parts.size() == 1;
-  Destination destination{is_pooled ? offset_of(pool, plan.range_slots) : std::nullopt};
+  Destination destination{.pool = is_pooled ? offset_of(pool, plan.range_slots) : std::nullopt,
+                          .row = file_pool.row};
   for (const GpuStep& step : plan.parts[part].steps) {
     destination.class_pools.push_back(is_pooled && step.classes
                                           ? offset_of(pool->of(step.classes->selection), plan.range_slots)
@@ -42,6 +44,9 @@ void StagingCounter::submit() {
   bytes_staged_ += lease_->parcel.payload_bytes();
   Ring::Lease lease = std::move(*lease_);
   lease_.reset();
+  for (const auto& [key, hold] : known_pools_) {
+    if (key.subset) lease.pools.push_back(hold);
+  }
   tickets_.push_back(ring_.submit(std::move(lease)));
 }
 
@@ -131,7 +136,7 @@ std::shared_ptr<Receipt> StagingCounter::add_pinned(PixelFormat format, Bytes pi
   return destination.receipt;
 }
 
-bool StagingCounter::takes(const GpuPlan& plan, const Pool& pool) {
+bool StagingCounter::takes(const GpuPlan& plan, const FilePool& pool) {
   for (size_t part = 0; part < plan.parts.size(); ++part) {
     if (!Parcel::holds(ring_.settings().slot_bytes, ring_.device(), plan, part,
                        destination_of(plan, part, pool)))
@@ -140,7 +145,7 @@ bool StagingCounter::takes(const GpuPlan& plan, const Pool& pool) {
   return true;
 }
 
-std::shared_ptr<Receipt> StagingCounter::add_part(const GpuPlan& plan, size_t part, const Pool& pool) {
+std::shared_ptr<Receipt> StagingCounter::add_part(const GpuPlan& plan, size_t part, const FilePool& pool) {
   Destination destination = destination_of(plan, part, pool);
   destination.receipt = std::make_shared<Receipt>();
   while (!parcel().add_part(plan, part, destination)) submit();

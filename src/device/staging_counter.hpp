@@ -21,9 +21,9 @@ class StagingCounter : public Counter {
   std::shared_ptr<Receipt> add_pinned(PixelFormat format, Bytes pixels, const Pool& pool);
 
   // Whether the device has the memory for each part of this file.
-  bool takes(const GpuPlan& plan, const Pool& pool);
+  bool takes(const GpuPlan& plan, const FilePool& pool);
   // For a plan that it takes. Throws FileError if the plan does.
-  std::shared_ptr<Receipt> add_part(const GpuPlan& plan, size_t part, const Pool& pool);
+  std::shared_ptr<Receipt> add_part(const GpuPlan& plan, size_t part, const FilePool& pool);
 
   // Submits what is left, and gives the tickets of all parcels since the last call.
   std::vector<Ring::Ticket> flush();
@@ -38,7 +38,7 @@ class StagingCounter : public Counter {
 
   size_t capacity(PixelFormat format, bool pooled) const;
   std::optional<uint64_t> offset_of(const Pool& pool, uint32_t range_slots = 0);
-  Destination destination_of(const GpuPlan& plan, size_t part, const Pool& pool);
+  Destination destination_of(const GpuPlan& plan, size_t part, const FilePool& pool);
   Parcel& parcel();
   void submit();
   void end_image();
@@ -49,7 +49,7 @@ class StagingCounter : public Counter {
   std::optional<Ring::Lease> lease_;
   std::vector<Ring::Ticket> tickets_;
   uint64_t bytes_staged_ = 0;
-  std::map<PoolKey, std::optional<uint64_t>> known_pools_;
+  std::map<PoolKey, Pools::Hold> known_pools_;
 
   // Of the current image:
   PixelFormat format_;

@@ -1,64 +1,74 @@
 #include "device/table_shape.hpp"
 
 #include <algorithm>
-#include <bit>
+#include <functional>
+#include <numeric>
 
 namespace histo {
 namespace {
 
-// The inverse of float_key(), toward zero.
-float float_of(uint32_t key) {
-  const uint32_t ordered = key << kFloatKeyShift;
-  constexpr uint32_t kDropped = (1U << kFloatKeyShift) - 1;
-  return std::bit_cast<float>((ordered & kFloatSign) != 0 ? ordered ^ kFloatSign : ~(ordered | kDropped));
-}
-
-template <typename KeyOf>
-void append_to(Histogram& histogram, std::span<const SparseBin> bins, KeyOf key_of_counter) {
-  histogram.resize(histogram.size() + bins.size());
-  Bin* next = histogram.data() + histogram.size() - bins.size();
-  for (const SparseBin bin : bins) {
-    next->key = key_of_counter(bin.counter);
-    next++->count = bin.count;
+// Gives the whole histogram's run.
+PackedRun append_histogram(std::string& histograms, std::span<const PackAnswer> answers, const char* packed) {
+  PackedRun all{};
+  for (const PackAnswer& answer : answers) all = all + answer.run;
+  if (all.bins != 0) histograms.reserve(histograms.size() + all.bytes + 2 * kMostVarintBytes);
+  append_varint(histograms, all.bins);
+  PackedRun::Edge before{kKeyBeforeFirst, 0};
+  for (const auto& [run, offset] : answers) {
+    if (run.bins == 0) continue;
+    for_each_number_of(run.first, before, [&](uint64_t number) { append_varint(histograms, number); });
+    histograms.append(packed + offset, run.bytes);
+    before = run.last;
   }
+  return all;
 }
 
 }  // namespace
 
-void TableShape::append(ImageCounts& counts, std::span<const SparseBin> bins) const {
-  const uint32_t in_channel = keys();
-  const auto take_until = [&bins](uint32_t end) {
-    const std::span some(bins.begin(), std::ranges::lower_bound(bins, end, {}, &SparseBin::counter));
-    bins = bins.subspan(some.size());
-    return some;
-  };
-  while (!bins.empty()) {
-    const uint32_t first = bins[0].counter - bins[0].counter % in_channel;
-    ChannelCounts& channel = counts[first / in_channel];
-    if (format.is_wide()) {
-      append_to(channel.histogram, take_until(first + kFloatKeys),
-                [first](uint32_t counter) { return sketch_key(float_of(counter - first)); });
-    }
-    const uint32_t zero = format.is_wide() ? first + kFloatKeys : first;
-    append_to(format.is_wide() ? channel.in_range : channel.histogram, take_until(first + in_channel),
-              [zero](uint32_t counter) { return counter - zero; });
+std::vector<PackedChannel> TableShape::join(const PackAnswer* answers, const char* packed) const {
+  std::vector<PackedChannel> channels(size_t{format.channels} * tables);
+  const size_t of_histogram = TableShape{format}.stretches_in_channel();
+  for (PackedChannel& channel : channels) {
+    const std::span own(answers, stretches_in_channel());
+    const PackedRun all = append_histogram(channel.histograms, own.first(of_histogram), packed);
+    if (format.is_wide()) append_histogram(channel.histograms, own.subspan(of_histogram), packed);
+    channel.left_out = all.left_out;
+    channel.sums = {all.samples, all.keys, all.squares};
+    answers += own.size();
   }
+  return channels;
 }
 
-ImageCounts TableShape::counts_of_floats(std::span<const uint64_t> table) const {
-  ImageCounts counts(format.channels);
-  for (ChannelCounts& channel : counts) {
-    for (uint32_t key = 0, end = keys(); key < end; ++key) {
-      if (table[key] == 0) continue;
-      if (key < kFloatKeys) {
-        channel.histogram.push_back({sketch_key(float_of(key)), table[key]});
-      } else {
-        channel.in_range.push_back({key - kFloatKeys, table[key]});
-      }
-    }
-    table = table.subspan(keys());
+ImageCounts TableShape::unpack(std::span<const PackedChannel> channels) const {
+  ImageCounts counts(channels.size());
+  for (size_t c = 0; c < counts.size(); ++c) {
+    Unpacker in(channels[c].histograms);
+    counts[c].histogram = in.histogram(UINT32_MAX);
+    if (format.is_wide()) counts[c].in_range = in.histogram(UINT32_MAX);
   }
   return counts;
+}
+
+void TableShape::append(ImageCounts& counts, uint64_t first, std::span<const uint64_t> counters) const {
+  // Most of a deep table is empty.
+  constexpr size_t kAtOnce = 64;
+  for (size_t at = 0; at < counters.size(); at += kAtOnce) {
+    const std::span some = counters.subspan(at, std::min(kAtOnce, counters.size() - at));
+    if (std::reduce(some.begin(), some.end(), uint64_t{0}, std::bit_or()) == 0) continue;
+    ChannelCounts* channel = &counts[(first + at) / keys()];
+    auto key = static_cast<uint32_t>((first + at) % keys());
+    const bool is_wide = format.is_wide();
+    for (const uint32_t end = keys(); const uint64_t count : some) {
+      if (count != 0 && is_wide && key >= kFloatKeys) {
+        channel->in_range.push_back({key - kFloatKeys, count});
+      } else if (count != 0) {
+        channel->histogram.push_back({is_wide ? sketch_key_of(key) : key, count});
+      }
+      if (++key < end) continue;
+      key = 0;
+      ++channel;
+    }
+  }
 }
 
 }  // namespace histo

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/histogram.hpp"
-#include "count/gpu/floats.hpp"
+#include "count/gpu/pack.hpp"
 #include "device/descriptors.hpp"
 
 namespace histo {
@@ -12,18 +11,22 @@ struct TableShape {
   PixelFormat format;
   uint32_t range_slots = 0;
   uint32_t tables = 1;  // of that kind, one after another
+  bool is_row = false;  // it comes back packed, and stays so
 
   uint32_t keys() const { return format.is_wide() ? kFloatKeys + range_slots : format.bins(); }
   uint64_t counters() const { return uint64_t{keys()} * format.channels * tables; }
-  // A shallow table comes back whole, and of a deep one the counters that are not zero.
+  // A shallow table comes back whole, and a deep one packed.
   bool is_shallow() const {
-    return format.sample_bytes() == 1 && format.channels <= kMaxShallowChannels && tables == 1;
+    return format.sample_bytes() == 1 && format.channels <= kMaxShallowChannels && tables == 1 && !is_row;
   }
+  uint32_t stretches_in_channel() const { return divide_up(keys(), PackSpec::kKeysInStretch); }
+  uint32_t stretches() const { return stretches_in_channel() * format.channels * tables; }
 
-  // `counts` has every channel of every table. Counters come in their order.
-  void append(ImageCounts& counts, std::span<const SparseBin> bins) const;
-  // Of one table.
-  ImageCounts counts_of_floats(std::span<const uint64_t> table) const;
+  // These two give every channel of every table.
+  std::vector<PackedChannel> join(const PackAnswer* answers, const char* packed) const;
+  ImageCounts unpack(std::span<const PackedChannel> channels) const;
+  // Adds a pool's counters from number `first` on, which come in their order.
+  void append(ImageCounts& counts, uint64_t first, std::span<const uint64_t> counters) const;
 };
 
 }  // namespace histo

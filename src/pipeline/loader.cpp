@@ -158,7 +158,7 @@ std::optional<OnDevice> Loader::send(const Item& item, const ImageFile& file, st
     if (!plan || decoder->rests_on_other_file()) return std::nullopt;
   }
   context_.layers.assign(item, file.format, plan->info, record);
-  const Pool pool = context_.pooling.pool_for(plan->info, record);
+  const FilePool pool = context_.pooling.file_pool_for(plan->info, record);
   if (!plan->parts[0].kept_pages.empty() || !staging_->takes(*plan, pool)) return std::nullopt;
   OnDevice sent;
   if (plan->parts.size() == 1) {

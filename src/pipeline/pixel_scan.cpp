@@ -144,7 +144,7 @@ std::vector<Group> PixelScanner::totals(std::span<const PixelSpan> images) {
   }
   for (const PixelSpan& image : images) totals.add_images(image.format, 1);
   impl_->drain(totals);
-  return totals.groups();
+  return totals.take_groups();
 }
 
 std::vector<ImageCounts> PixelScanner::per_image(std::span<const PixelSpan> images) {

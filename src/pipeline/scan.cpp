@@ -45,6 +45,7 @@ uint64_t bytes_of_counts(const FileRecord& record) {
       bytes += sizeof channel + (channel.histogram.size() + channel.in_range.size()) * sizeof(Bin);
   };
   add(record.channels);
+  for (const PackedChannel& channel : record.packed_bins) bytes += channel.histograms.size();
   for (const ClassCounts& of_class : record.classes) add(of_class.channels);
   return bytes;
 }
@@ -98,7 +99,7 @@ class Scan {
     context_.workers.arena().execute([this] { run_stages(); });
     context_.workers.drain(tally_.totals());
     context_.gpus.drain(request_.counting, context_.pooling.reader(tally_.totals()));
-    Result result = tally_.result();
+    Result result = tally_.take_result();
     context_.gpus.describe(context_.cpu_has_counted, result.run);
     result.run.has_shared_out = listing_.has_shared_out();
     result.run.seconds = seconds_since(start_);
@@ -232,6 +233,8 @@ class Scan {
       bytes = 0;
     }
     std::ranges::for_each(job.tickets, Ring::await);
+    if (job.ring != nullptr)
+      job.ring->pools().make_room(request_.counting, context_.pooling.reader(worker->totals));
     job.inputs.clear();
     job.loaded.clear();
     job.tickets.clear();
@@ -246,6 +249,7 @@ class Scan {
       if (const std::shared_ptr<Receipt> receipt = sent->sum()) {
         record.channels = std::move(receipt->counts);
         record.classes = std::move(receipt->classes);
+        record.packed_bins = std::move(receipt->packed_bins);
         record.pixels_in_classes = receipt->pixels_in_classes;
         leave_out(record.channels, record.image, request_.counting);
         for (ClassCounts& own : record.classes) leave_out(own.channels, record.image, request_.counting);
@@ -259,14 +263,11 @@ class Scan {
   }
 
   void add_up(FileRecord& record, Totals& totals) const {
+    record.packed_bins.clear();
     if (record.outcome != Outcome::counted || has_large_totals(record)) return;
     const GroupKey key(record);
-    if (record.channels.empty() || record.image.format.is_wide()) {
-      totals.add_images(key, 1);
-      totals.add_bins(key, record.channels);
-    } else {
-      totals.add_image(key, record.channels);
-    }
+    totals.add_images(key, 1);
+    totals.add_own_bins(key, record.channels);
     // A store may yet want to write a reused record again.
     if (keeps_counts_ || record.reused) return;
     for (ChannelCounts& channel : record.channels) channel = {.moments = channel.moments};

@@ -32,8 +32,7 @@ Workers::Loan Workers::borrow() {
 void Workers::drain(Totals& totals) {
   for (const auto& worker : idle_) {
     worker->cpu.drain();
-    for (const Group& group : worker->totals.groups()) totals.add_group(group);
-    worker->totals = {};
+    for (const Group& group : worker->totals.take_groups()) totals.add_group(group);
   }
 }
 

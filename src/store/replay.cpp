@@ -29,7 +29,7 @@ class TallySink : public RecordSink {
       for (const FileRecord& record : records) tally_.add(record);
     };
   }
-  Result result() const { return tally_.result(); }
+  Result take_result() { return tally_.take_result(); }
 
  private:
   Tally tally_;
@@ -81,7 +81,7 @@ Result replay(Store& store, std::span<RecordSink* const> sinks, const std::atomi
   std::vector<RecordSink*> all(sinks.begin(), sinks.end());
   all.push_back(&tally);
   replay_records(store, all, cancel);
-  Result result = tally.result();
+  Result result = tally.take_result();
   result.run.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return result;
 }

@@ -25,6 +25,7 @@ class StoreUpdate : public RecordSink, public RecordCache {
   std::function<void()> prepare(std::span<const FileRecord> records) override;
   void flush() override;
   bool reads_counts_in_order() const override { return false; }
+  bool takes_packed_bins() const override { return true; }
   bool wants_content_hash() const override { return true; }
 
   bool knows_files() const { return !known_.empty(); }

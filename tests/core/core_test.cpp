@@ -83,9 +83,9 @@ TEST(Totals, WeighsClassesByMedianFrequency) {
   first.add_image(kIndex8, {{{{0, 6}, {1, 2}}}});
   Totals totals;
   totals.add_image(kIndex8, {{{{0, 4}, {2, 4}}}});
-  totals.add_group(first.groups().at(0));
+  totals.add_group(first.take_groups().at(0));
   const std::vector<MaskClass> expected{{0, 10, 2, 16, 0.8}, {1, 2, 1, 8, 2}, {2, 4, 1, 8, 1}};
-  EXPECT_EQ(totals.groups().at(0).classes, expected);
+  EXPECT_EQ(totals.take_groups().at(0).classes, expected);
 }
 
 }  // namespace

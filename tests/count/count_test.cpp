@@ -110,7 +110,7 @@ TEST(Keys, ScatteredOrCloseEqualAMap) {
     ++table[keys[0]];
   }
   EXPECT_EQ(counted_keys, histogram_of(expected));
-  EXPECT_EQ(table.histogram(), histogram_of(expected));
+  EXPECT_EQ(table.take(), histogram_of(expected));
 }
 
 }  // namespace

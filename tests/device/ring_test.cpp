@@ -70,7 +70,7 @@ TEST_F(RingTest, AnImageWithTheWrongNumberOfPixelsStaysOutOfThePool) {
   std::ranges::for_each(counter_.flush(), Ring::await);
   Totals totals;
   ring_.drain({}, Pooling({}, {}).reader(totals));
-  EXPECT_EQ(totals.groups().at(0).channels.at(0).histogram, (Histogram{{3, kPixels}}));
+  EXPECT_EQ(totals.take_groups().at(0).channels.at(0).histogram, (Histogram{{3, kPixels}}));
 }
 
 TEST_F(RingTest, GathersFilesWhileTheDeviceIsBusy) {

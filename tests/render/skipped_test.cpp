@@ -13,7 +13,7 @@ namespace {
 Result skipping(const std::vector<std::string>& paths) {
   Tally tally({});
   for (const std::string& path : paths) tally.add({.path = path});
-  return tally.result();
+  return tally.take_result();
 }
 
 TEST(SkippedKinds, GoByTheLastExtensionOfTheName) {

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "analysis/breakdowns.hpp"
+#include "device/staging_counter.hpp"
 #include "pipeline/scan.hpp"
 #include "tests/support/dataset.hpp"
 #include "tests/support/decoders.hpp"
@@ -14,7 +15,12 @@
 namespace histo::test {
 namespace {
 
+enum class Rows : uint8_t { none, packed, unpacked };
+
 struct RowTaker : RecordSink {
+  Rows rows = Rows::none;
+
+  bool takes_packed_bins() const override { return rows == Rows::packed; }
   std::function<void()> prepare(std::span<const FileRecord> /*records*/) override { return {}; }
 };
 
@@ -44,11 +50,12 @@ class PairedDataset {
   // Grouped by the last digit of the files' numbers. Gives the fewest that a GPU decoded.
   uint64_t expect_as_on_cpu(const Route& route, CountOptions counting) const {
     counting.has_mask = masks_.size() > 0;
-    const Result truth = result_by({"", {}, {.device = DeviceChoice::cpu}}, counting, false);
+    const Result truth = result_by({"", {}, {.device = DeviceChoice::cpu}}, counting, Rows::none);
     uint64_t decoded = size();
-    for (const bool wants_rows : {false, true}) {
-      SCOPED_TRACE(wants_rows ? "from rows" : "pooled");
-      const Result result = result_by(route, counting, wants_rows);
+    for (const Rows rows : {Rows::none, Rows::packed, Rows::unpacked}) {
+      if (rows == Rows::packed && counting.by_class) continue;
+      SCOPED_TRACE(static_cast<int>(rows));
+      const Result result = result_by(route, counting, rows);
       decoded = std::min(decoded, result.run.decoded_on_gpu);
       expect_same(result, truth);
     }
@@ -56,12 +63,13 @@ class PairedDataset {
   }
 
  private:
-  Result result_by(const Route& route, const CountOptions& counting, bool wants_rows) const {
+  Result result_by(const Route& route, const CountOptions& counting, Rows rows) const {
     Breakdowns breakdowns(counting, {.group_by = "(.)[.]jpg"});
-    RowTaker rows;
+    RowTaker taker;
+    taker.rows = rows;
     ScanRequest request{{{images_.path()}}, counting, route.options, {&breakdowns}};
     if (counting.has_mask) request.inputs.choice.mask = masks_.path();
-    if (wants_rows) request.sinks.push_back(&rows);
+    if (rows != Rows::none) request.sinks.push_back(&taker);
     Result result = scan_on(route.factory, request);
     breakdowns.add_to(result);
     return result;
@@ -99,6 +107,40 @@ TEST_P(EveryRoute, PoolsByGroup) {
                                 : make_tiff({.type = SampleType::u16, .nodata = "0", .seed = seed}));
   }
   EXPECT_EQ(dataset.expect_as_on_cpu(GetParam(), {.ignore = {128}}), dataset.size());
+}
+
+// Together they are more than any device has pools for.
+TEST_P(EveryRoute, GivesAFinishedFoldersPoolToTheNext) {
+  const Route& route = GetParam();
+  if (!route.uses_device() || route.options.mode == Mode::serial) return;
+  constexpr uint16_t kFolders = 48;
+  constexpr uint16_t kImages = 8;
+  const PixelFormat format = PixelFormat::bands(12, SampleType::u16);
+  const RingSettings settings = RingSettings::of(route.options, 1);
+  Ring ring(route.factory({{0}, settings.streams})[0].open(), settings, nullptr);
+  std::map<std::string, ImageCounts> found;
+  std::map<std::string, ImageCounts> wanted;
+  const PoolReader read = [&](const PoolKey& key, const ImageCounts& counts) {
+    merge(found[key.subset.value().folder], counts);
+  };
+  for (uint16_t number = 0; number < kFolders * kImages; ++number) {
+    const std::string folder = std::to_string(number / kImages);
+    const std::vector<uint16_t> pixel(format.channels, 170 * number);
+    merge(wanted[folder], ImageCounts(format.channels, {{{pixel[0], 1}}}));
+    std::vector<Ring::Ticket> tickets;
+    {
+      StagingCounter staging(ring);
+      staging.begin({format}, 1, PoolKey{{format}, std::nullopt, Subset{folder}});
+      staging.write({reinterpret_cast<const uint8_t*>(pixel.data()), format.pixel_bytes()},
+                    format.pixel_bytes());
+      ASSERT_EQ(staging.end(), nullptr) << "no pool for folder " << folder;
+      tickets = staging.flush();
+    }
+    ring.pools().make_room({}, read);  // too early for this folder
+    std::ranges::for_each(tickets, Ring::await);
+  }
+  ring.drain({}, read);
+  EXPECT_TRUE(found == wanted);
 }
 
 // In several shares, and with more classes than a team has counters for.

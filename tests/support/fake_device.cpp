@@ -1,7 +1,6 @@
 #include "tests/support/fake_device.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <mutex>
 #include <utility>
 
@@ -39,17 +38,6 @@ void count_segment(const PixelSegment& segment, const uint8_t* payload, uint8_t*
   }
 }
 
-void answer(const SparseRequest& request, const uint8_t* tables, uint8_t* results,
-            std::vector<SparseBin>& bins) {
-  const auto* table = reinterpret_cast<const uint32_t*>(tables + request.table);
-  const auto first = static_cast<uint32_t>(bins.size());
-  for (uint32_t counter = request.first; counter < request.end; ++counter) {
-    if (table[counter] != 0) bins.push_back({counter, table[counter]});
-  }
-  *reinterpret_cast<SparseAnswer*>(results + request.answer) = {first,
-                                                                static_cast<uint32_t>(bins.size()) - first};
-}
-
 std::string fake_name(int number) { return "fake:" + std::to_string(number); }
 
 class FakeDevice : public Device {
@@ -82,7 +70,6 @@ class FakeDevice : public Device {
 
   void take_pools(uint64_t first, std::span<uint64_t> into) override {
     const std::lock_guard lock(mutex_);
-    require(in_flight_.empty(), "a pool is read while a batch is in flight");
     require(first + into.size() <= pool_counters(), "a pool lies outside the pools");
     const std::span<uint64_t> pools = pools_.span().subspan(first, into.size());
     std::ranges::copy(pools, into.begin());
@@ -168,9 +155,8 @@ class FakeDevice : public Device {
     }
 
     void read(uint64_t offset, std::span<uint8_t> into) override {
-      require(offset == batch_.sparse_bins && into.size() == std::span(bins_).size_bytes(),
-              "a read of other than the bins");
-      std::memcpy(into.data(), bins_.data(), into.size());
+      require(offset == batch_.packed && into.size() == packed_.size(), "a read of other than the bins");
+      std::ranges::copy(packed_, into.begin());
     }
 
    private:
@@ -183,7 +169,11 @@ class FakeDevice : public Device {
 
     // No larger than the batch, and full of what would mislead.
     std::vector<uint8_t> work_memory() {
-      std::vector<uint8_t> work(batch_.sparse_bins, kGarbage);
+      uint64_t bytes = batch_.packed;
+      for (const ParcelLayout& parcel : batch_.parcels) bytes += parcel.most_packed_bytes;
+      require(batch_.result_bytes <= device_.result_bytes() && bytes <= device_.work_bytes(),
+              "a batch needs more work memory than there is");
+      std::vector<uint8_t> work(bytes, kGarbage);
       std::fill_n(work.begin(), batch_.result_bytes, 0);
       for (size_t i = 0; i < uploads_.size(); ++i) {
         const ParcelLayout& parcel = batch_.parcels[i];
@@ -199,26 +189,21 @@ class FakeDevice : public Device {
     void run() {
       std::vector<uint8_t> work = work_memory();
       auto* pools = reinterpret_cast<uint8_t*>(device_.pools_.span().data());
-      for (const DecoderLaunch& decoder : batch_.decoders) {
-        const auto count = static_cast<uint32_t>(decoder.parcels.size());
-        run_stages_on_host(decoder.workload, {decoder.parcels.data(), count, work.data(), pools});
-      }
-      bins_.clear();
       for (const ParcelLayout& parcel : batch_.parcels) {
         uint8_t* start = &work[parcel.start];
-        uint8_t* results = &work[parcel.results];
-        uint8_t* tables = start + parcel.tables;
         for (const auto& segment : descriptors<PixelSegment>(start, parcel.shallow))
-          count_segment(segment, start, results, pools);
+          count_segment(segment, start, &work[parcel.results], pools);
         for (const auto& segment : descriptors<PixelSegment>(start, parcel.deep))
-          count_segment(segment, start, tables, pools);
-        for (const auto& request : descriptors<SparseRequest>(start, parcel.sparse_requests))
-          answer(request, tables, results, bins_);
+          count_segment(segment, start, start + parcel.tables, pools);
       }
-      require(batch_.result_bytes <= device_.result_bytes() &&
-                  work.size() + std::span(bins_).size_bytes() <= device_.work_bytes(),
-              "a batch needs more work memory than there is");
-      *reinterpret_cast<uint32_t*>(work.data()) = static_cast<uint32_t>(bins_.size());
+      for (const DecoderLaunch& decoder : batch_.decoders) {
+        const auto count = static_cast<uint32_t>(decoder.parcels.size());
+        run_stages_on_host(decoder.workload,
+                           {decoder.parcels.data(), count, work.data(), pools, batch_.packed});
+      }
+      const uint8_t* packed = work.data() + batch_.packed;
+      packed_.assign(packed,
+                     packed + (batch_.result_bytes != 0 ? *reinterpret_cast<uint32_t*>(work.data()) : 0));
       results_.assign(work.data(), work.data() + batch_.result_bytes);
       device_.controls_->result_bytes += results_.size();
     }
@@ -227,7 +212,7 @@ class FakeDevice : public Device {
     std::vector<Upload> uploads_;
     BatchLayout batch_;
     std::vector<uint8_t> results_;
-    std::vector<SparseBin> bins_;
+    std::vector<uint8_t> packed_;
     bool fails_ = false;
     int looks_ = 0;
   };

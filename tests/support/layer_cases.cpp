@@ -36,7 +36,7 @@ TEST_P(EveryRoute, KeepsManyLayersOfOneFormatApart) {
                        counts_by_libtiff(tiff, recipe, {}));
   }
   const Result result = scan_by(GetParam(), dataset, {});
-  EXPECT_TRUE(result.groups == expected.groups());
+  EXPECT_TRUE(result.groups == expected.take_groups());
   EXPECT_EQ(result.run.decoded_on_gpu, GetParam().uses_device() ? dataset.size() : 0);
 }
 
@@ -55,9 +55,9 @@ TEST_P(EveryRoute, KeepsMasksApartAndSkipsLayersThatAreNotWanted) {
     const Result all = scan_by(GetParam(), dataset, {}, decode);
     ASSERT_EQ(all.groups.size(), 2U);
     EXPECT_EQ(all.groups[0].images, 10U);
-    EXPECT_TRUE(all.groups[1] == masks.groups().at(0));
+    EXPECT_TRUE(all.groups[1] == Totals(masks).take_groups().at(0));
     const Result chosen = scan_by(GetParam(), dataset, {.layers = {"seg"}}, decode);
-    EXPECT_TRUE(chosen.groups == masks.groups());
+    EXPECT_TRUE(chosen.groups == Totals(masks).take_groups());
     EXPECT_EQ(chosen.skipped, 10U);
   }
 }

@@ -6,7 +6,8 @@
 
 namespace histo::test {
 
-// Compares a route with the CPU's decoders on one thread: the totals alone, and then each image and its hash.
+// Compares a route with the CPU's decoders on one thread: the totals alone, then each image and its hash,
+// and then the rows of a store.
 Result result_like_the_cpu(const Route& route, const Dataset& dataset, const CountOptions& counting = {});
 
 // Gives how many files the device decoded.

@@ -81,7 +81,7 @@ class MaskedDataset {
     request.counting.by_class = false;
     const Result result = scan_on(route.factory, request);
     ASSERT_TRUE(result.failed.empty()) << result.failed[0].reason;
-    EXPECT_TRUE(result.groups == foreground_.groups());
+    EXPECT_TRUE(result.groups == Totals(foreground_).take_groups());
     if (route.uses_device() && is_for_gpu_) {
       EXPECT_EQ(result.run.decoded_on_gpu, expected_.size());
     }

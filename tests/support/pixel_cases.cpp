@@ -60,8 +60,8 @@ void expect_naive_counts(const Route& route, const std::vector<PixelSpan>& image
         << "image " << i << ", " << images[i].format.name() << ", " << images[i].bytes.size() << " bytes";
     totals.add_image(images[i].format, expected);
   }
-  for (int call = 0; call < 2; ++call)
-    EXPECT_TRUE(scanner.totals(images) == totals.groups()) << "call " << call;
+  const std::vector<Group> groups = totals.take_groups();
+  for (int call = 0; call < 2; ++call) EXPECT_TRUE(scanner.totals(images) == groups) << "call " << call;
 }
 
 void expect_naive_counts(const Route& route, const std::vector<Shape>& shapes) {

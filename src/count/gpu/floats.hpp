@@ -6,6 +6,7 @@
 
 #include "core/float_sums.hpp"
 #include "core/nodata.hpp"
+#include "core/sketch.hpp"
 #include "count/gpu/color.hpp"
 
 namespace histo {
@@ -19,6 +20,14 @@ constexpr uint32_t kFloatExponent = 0x7F800000;
 
 HISTO_SHARED uint32_t float_key(uint32_t bits) {
   return (bits > kFloatSign ? ~bits : bits | kFloatSign) >> kFloatKeyShift;
+}
+
+// The sketch_key() of the floats that have this float_key().
+HISTO_SHARED uint32_t sketch_key_of(uint32_t key) {
+  constexpr uint32_t kZero = kFloatKeys / 2;
+  constexpr uint32_t kSmallerDoubles = (1023 - 127) << 12;  // the keys of the exponents that floats lack
+  if (key == kZero) return kSketchSign;
+  return kSketchSign + (key - kZero) + (key > kZero ? kSmallerDoubles : 0 - kSmallerDoubles);
 }
 
 HISTO_SHARED bool is_counted(const FloatRules& rules, const RowPixel<float, 1>& pixel) {

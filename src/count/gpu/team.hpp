@@ -62,6 +62,8 @@ struct Memory {
   uint8_t* results;        // this and the next start as zeros
   uint8_t* tables;
   uint8_t* pools;
+  char* packed;  // the whole batch's bins, of which `packed_bytes` are taken
+  uint32_t* packed_bytes;
 };
 
 constexpr uint32_t kPayloadAlignment = 16;
@@ -121,7 +123,7 @@ struct Target {
 };
 
 // Specs read what those of an earlier turn have kept. A decoder's go first, and need not say so.
-enum class Turn : uint8_t { decoders, marks, classes };
+enum class Turn : uint8_t { decoders, marks, classes, packing };
 
 // The first member of every decoder's Spec. SpecList fills it in.
 struct SpecHead {

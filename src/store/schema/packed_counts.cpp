@@ -1,52 +1,20 @@
 #include "store/schema/packed_counts.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 #include <memory>
-#include <utility>
 
 #include "core/even_bins.hpp"
+#include "core/packed_bins.hpp"
 
 namespace histo {
 namespace {
 
-constexpr size_t kMaxVarintBytes = 10;
-constexpr uint64_t kGapMark = 0;
 // In place of a class's number: the names of the channels follow.
 constexpr uint64_t kLabelsMark = UINT32_MAX;
 // Likewise: the hash of a DICOM series follows.
 constexpr uint64_t kSeriesMark = kLabelsMark + 1;
-
-uint64_t zigzag(uint64_t difference) { return difference << 1 ^ (0 - (difference >> 63)); }
-uint64_t unzigzag(uint64_t code) { return code >> 1 ^ (0 - (code & 1)); }
-
-char* put(char* out, uint64_t value) {
-  // Most values take one or two bytes, in no order that a branch could predict.
-  if (value < 1U << 14) {
-    const unsigned more = value >= 0x80 ? 1 : 0;
-    out[0] = static_cast<char>(value | more << 7);
-    out[1] = static_cast<char>(value >> 7);
-    return out + 1 + more;
-  }
-  for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
-  *out++ = static_cast<char>(value);
-  return out;
-}
-
-char* put_histogram(char* out, const Histogram& histogram) {
-  out = put(out, histogram.size());
-  uint32_t next_key = 0;
-  uint64_t previous = 0;
-  for (const Bin bin : histogram) {
-    if (bin.key != next_key) out = put(put(out, kGapMark), bin.key - next_key);
-    out = put(out, zigzag(bin.count - previous) + 1);
-    next_key = bin.key + 1;
-    previous = bin.count;
-  }
-  return out;
-}
 
 // A long double's layout differs between machines; an exponent and two doubles hold it anywhere.
 char* put_real(char* out, long double value) {
@@ -54,77 +22,16 @@ char* put_real(char* out, long double value) {
   const long double fraction = std::frexp(value, &exponent);
   const auto high = static_cast<double>(fraction);
   const double low = std::isfinite(high) ? static_cast<double>(fraction - high) : 0;
-  out = put(out, zigzag(static_cast<uint64_t>(exponent)));
-  return put(put(out, std::bit_cast<uint64_t>(high)), std::bit_cast<uint64_t>(low));
+  out = put_varint(out, zigzag(static_cast<uint64_t>(exponent)));
+  return put_varint(put_varint(out, std::bit_cast<uint64_t>(high)), std::bit_cast<uint64_t>(low));
 }
 
-class Unpacker {
- public:
-  explicit Unpacker(std::string_view packed)
-      : next_(reinterpret_cast<const uint8_t*>(packed.data())), end_(next_ + packed.size()) {}
-
-  bool ended_well() const { return sound_ && next_ == end_; }
-  bool has_more() const { return sound_ && next_ != end_; }
-
-  uint64_t varint() {
-    uint64_t value = 0;
-    for (int shift = 0; shift < 64 && next_ != end_; shift += 7) {
-      value |= uint64_t{*next_ & 0x7FU} << shift;
-      if (*next_++ < 0x80) return value;
-    }
-    sound_ = false;
-    return 0;
-  }
-
-  Histogram histogram(uint64_t keys) {
-    const uint64_t size = varint();
-    sound_ &= size <= static_cast<uint64_t>(end_ - next_);
-    Histogram bins(sound_ ? size : 0);
-    uint64_t key = 0;
-    uint64_t count = 0;
-    const uint8_t* at = next_;  // a copy that can stay in a register
-    for (Bin& bin : bins) {
-      uint64_t code = 0;
-      if (end_ - at >= 2 && (at[0] & 0x7F) != kGapMark && (at[0] & at[1] & 0x80) == 0) [[likely]] {
-        const unsigned more = at[0] >> 7;
-        code = (at[0] & 0x7F) | (at[1] << 7 & (0 - more));
-        at += 1 + more;
-      } else {
-        next_ = at;
-        if (code = varint(); code == kGapMark) {
-          key += static_cast<uint32_t>(varint());
-          code = varint();
-          sound_ &= code != kGapMark;
-        }
-        at = next_;
-      }
-      count += unzigzag(code - 1);
-      bin = {static_cast<uint32_t>(key++), count};
-    }
-    next_ = at;
-    sound_ &= key <= keys;
-    return bins;
-  }
-
-  std::string text() {
-    const uint64_t size = varint();
-    sound_ &= size <= static_cast<uint64_t>(end_ - next_);
-    const uint8_t* start = std::exchange(next_, next_ + (sound_ ? size : 0));
-    return {start, next_};
-  }
-
-  long double real() {
-    const auto exponent = static_cast<int>(unzigzag(varint()));
-    const long double high = std::bit_cast<double>(varint());
-    const auto low = std::bit_cast<double>(varint());
-    return std::ldexp(low == 0 ? high : high + low, exponent);  // a sum would lose the sign of -0
-  }
-
- private:
-  const uint8_t* next_;
-  const uint8_t* end_;
-  bool sound_ = true;
-};
+long double real_from(Unpacker& in) {
+  const auto exponent = static_cast<int>(unzigzag(in.varint()));
+  const long double high = std::bit_cast<double>(in.varint());
+  const auto low = std::bit_cast<double>(in.varint());
+  return std::ldexp(low == 0 ? high : high + low, exponent);  // a sum would lose the sign of -0
+}
 
 ImageCounts channels_from(Unpacker& in, PixelFormat format) {
   ImageCounts counts(format.channels);
@@ -136,42 +43,44 @@ ImageCounts channels_from(Unpacker& in, PixelFormat format) {
     Moments& moments = channel.moments;
     moments.count = in.varint();
     for (long double* value : {&moments.min, &moments.max, &moments.mean, &moments.squared_deviations}) {
-      if (moments.count > 0) *value = in.real();
+      if (moments.count > 0) *value = real_from(in);
     }
   }
   return counts;
 }
 
-void append_varint(std::string& packed, uint64_t value) {
-  std::array<char, kMaxVarintBytes> bytes{};
-  packed.append(bytes.data(), put(bytes.data(), value));
-}
-
-std::string pack_channels(PixelFormat format, const ImageCounts& counts) {
-  constexpr size_t kVarintsBesideBins = 16;
-  size_t most_varints = 0;
+// `from_device`, unless it is empty, has the bins that `counts` lacks.
+std::string pack_channels(PixelFormat format, const ImageCounts& counts,
+                          std::span<const PackedChannel> from_device = {}) {
+  constexpr size_t kVarintsBesideBins = 17;
+  size_t most_bytes = 0;
   for (const ChannelCounts& channel : counts)
-    most_varints += kVarintsBesideBins + 2 * (channel.histogram.size() + channel.in_range.size());
-  // Only a tenth of it is ever touched.
-  const auto room = std::make_unique_for_overwrite<char[]>(most_varints * kMaxVarintBytes);
+    most_bytes +=
+        (kVarintsBesideBins + 2 * (channel.histogram.size() + channel.in_range.size())) * kMostVarintBytes;
+  for (const PackedChannel& channel : from_device) most_bytes += channel.histograms.size();
+  // Mostly only a tenth of it is touched.
+  const auto room = std::make_unique_for_overwrite<char[]>(most_bytes);
   char* out = room.get();
-  for (const ChannelCounts& channel : counts) {
-    out = put_histogram(put(out, channel.ignored), channel.histogram);
-    if (format.is_wide()) {
-      const Moments& moments = channel.moments;
-      out = put(put_histogram(out, channel.in_range), moments.count);
-      for (const long double value : {moments.min, moments.max, moments.mean, moments.squared_deviations}) {
-        if (moments.count > 0) out = put_real(out, value);
-      }
+  for (size_t c = 0; c < counts.size(); ++c) {
+    const ChannelCounts& channel = counts[c];
+    if (from_device.empty()) {
+      out = put_histogram(put_varint(out, channel.ignored), channel.histogram);
+      if (format.is_wide()) out = put_histogram(out, channel.in_range);
+    } else {
+      out = put_varint(out, channel.ignored + from_device[c].left_out);
+      out += from_device[c].histograms.copy(out, std::string::npos);
+    }
+    if (!format.is_wide()) continue;
+    const Moments& moments = channel.moments;
+    out = put_varint(out, moments.count);
+    for (const long double value : {moments.min, moments.max, moments.mean, moments.squared_deviations}) {
+      if (moments.count > 0) out = put_real(out, value);
     }
   }
   return {room.get(), out};
 }
 
-}  // namespace
-
-std::string pack_counts(PixelFormat format, const ImageCounts& counts) {
-  std::string packed = pack_channels(format, counts);
+std::string with_labels(std::string packed, const ImageCounts& counts) {
   if (std::ranges::all_of(counts, [](const ChannelCounts& it) { return it.labels.names().empty(); }))
     return packed;
   append_varint(packed, kLabelsMark);
@@ -185,9 +94,16 @@ std::string pack_counts(PixelFormat format, const ImageCounts& counts) {
   return packed;
 }
 
+}  // namespace
+
+std::string pack_counts(PixelFormat format, const ImageCounts& counts) {
+  return with_labels(pack_channels(format, counts), counts);
+}
+
 std::string pack_counts(const FileRecord& record) {
   const PixelFormat format = record.image.format;
-  std::string packed = pack_counts(format, record.channels);
+  std::string packed =
+      with_labels(pack_channels(format, record.channels, record.packed_bins), record.channels);
   if (record.image.series != 0) {
     append_varint(packed, kSeriesMark);
     append_varint(packed, record.image.series);

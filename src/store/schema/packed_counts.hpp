@@ -3,8 +3,7 @@
 // An image's counts as the store keeps them, in about 1 kB for a photo. They are unsigned LEB128 numbers, and
 // for each channel in turn:
 // 1. The number of ignored samples.
-// 2. The histogram: the number of bins that are not empty, then zigzag(count - previous count) + 1 for each,
-//    where zigzag(n) is 2n, or -2n - 1 below zero. Empty bins before one are written as 0 and their number.
+// 2. The histogram, as core/packed_bins.hpp describes it.
 // 3. For wide and float samples, whose bins are the keys of core/sketch.hpp: a second histogram for --range
 //    (bin 0 is below it, and bin N + 1 above) and the number of samples. Unless that is 0, the minimum,
 //    maximum, mean and sum of squared deviations follow, each (a + b) * 2^e as zigzag(e) and the bits of the

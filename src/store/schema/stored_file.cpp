@@ -76,10 +76,15 @@ void pack_image(const FileRecord& record, StoredFile& file) {
   file.height = image.height;
   file.pages = image.pages;
   file.counts = pack_counts(record);
-  std::vector<Statistics> channels;
-  for (const ChannelCounts& channel : record.channels)
-    channels.push_back(statistics_of(image.format, channel));
+  std::vector<Statistics> channels(record.channels.size());
+  const bool has_sums = !record.packed_bins.empty() && !image.format.is_wide();
+  for (size_t c = 0; c < channels.size(); ++c) {
+    channels[c] = has_sums ? statistics_of(image.format, record.packed_bins[c].sums)
+                           : statistics_of(image.format, record.channels[c]);
+  }
   const auto write = [&](std::string& text, double Statistics::*member) {
+    constexpr size_t kUsualDigits = 20;
+    text.reserve(kUsualDigits * channels.size());
     JsonWriter json(text);
     json.array(channels, [&](const Statistics& s) { s.count > 0 ? json.real(s.*member) : json.null(); });
   };
