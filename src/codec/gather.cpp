@@ -27,6 +27,7 @@ uint64_t end_of_read(std::span<const Stretch> stretches, uint64_t start) {
 }  // namespace
 
 void copy_past_cache(Bytes from, uint8_t* to) {
+  if (from.data() == to) return;
   size_t done = 0;
 #ifdef __SSE2__
   constexpr size_t kLine = 64;

@@ -8,7 +8,8 @@ namespace histo {
 constexpr uint64_t kCachedFileBytes = uint64_t{512} << 10;
 
 // A memcpy for bytes that only a device will read. It neither fetches the destination nor keeps it in the
-// cache. On a Xeon, a read into a cached buffer and then this is quicker than a read into a slot.
+// cache. Unless the slots are cached too, a read into a cached buffer and then this is quicker than a read
+// into a slot. Bytes that are in their place already stay untouched.
 void copy_past_cache(Bytes from, uint8_t* to);
 
 // Bytes of a file, and where a device will read them.

@@ -57,6 +57,9 @@ class GpuPlan {
   std::vector<std::string> warnings;
   uint32_t range_slots = 0;  // see TableShape
   std::vector<GpuPart> parts;
+  // Its one part starts with the whole file, which it asks its source for only then. So the file may be read
+  // straight into a slot.
+  bool starts_with_file = false;
   // The image has invalid samples that this plan would count. Codecs::plan() then makes another.
   bool ignores_marks = false;
 

@@ -164,6 +164,12 @@ void Parcel::add_segment(PixelFormat format, uint64_t bytes, Destination destina
   used_ = used_ + usage_of_pixels(format, bytes, pooled);
 }
 
+std::span<uint8_t> Parcel::part_room(size_t bytes) const {
+  const auto start = round_up<uint64_t>(used_.payload, kPayloadAlignment);
+  const bool fits = outside_ == nullptr && start + bytes + used_.descriptors + kPadding <= slot_.size();
+  return fits ? slot_.subspan(start, bytes) : std::span<uint8_t>();
+}
+
 bool Parcel::add_part(const GpuPlan& plan, size_t part, const Destination& destination) {
   Usage before = used_;
   before.payload = round_up<uint64_t>(before.payload, kPayloadAlignment);

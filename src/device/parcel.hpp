@@ -42,6 +42,8 @@ class Parcel {
   // before them.
   bool add_outside_pixels(PixelFormat format, Bytes pixels, Destination destination);
 
+  // Where the next part's payload will start. Empty if the slot lacks that much.
+  std::span<uint8_t> part_room(size_t bytes) const;
   // `destination` has a receipt. False if the part does not fit; one that is larger than the slot fits only
   // an empty parcel, and fills it. A FileError from the plan leaves the parcel as it was.
   bool add_part(const GpuPlan& plan, size_t part, const Destination& destination);

@@ -15,6 +15,9 @@ constexpr size_t kDefaultSlotBytes = 8 * kMiB;
 constexpr size_t kDefaultOutsideBytes = 32 * kMiB;
 constexpr unsigned kDefaultStreams = 8;
 constexpr size_t kPinnedBudget = 512 * kMiB - kPinnedResultBytes;
+// A launch holds the ring for over 0.1 ms. Small batches end as fast as that, so streams would always be
+// idle, and all threads would wait for launches.
+constexpr auto kLeastGatherTime = std::chrono::milliseconds(1);
 
 }  // namespace
 
@@ -131,7 +134,7 @@ Ring::Ticket Ring::submit(Lease lease) {
   ticket->claims = std::move(parcel.claims);
 
   // Pixels alone gain nothing by gathering. Files wait for more, as long as the device has enough to do.
-  if (settings_.batch_per_parcel || !open_->batch.has_files() || has_idle_streams()) launch();
+  if (settings_.batch_per_parcel || !open_->batch.has_files() || is_time_to_launch()) launch();
   const std::shared_ptr<Flight> finished = flight_to_land();
   lock.unlock();
   lease.slot.reset();
@@ -158,7 +161,9 @@ void Ring::begin_batch() {
   std::rotate(use, use + 1, streams_.end());
 }
 
-bool Ring::has_idle_streams() const {
+// Whether half of the streams are idle.
+bool Ring::is_time_to_launch() const {
+  if (std::chrono::steady_clock::now() - launched_at_ < kLeastGatherTime) return false;
   const auto is_running = [this](const StreamUse& it) {
     return it.last && it.last != open_ && !it.last->is_done();
   };
@@ -168,6 +173,7 @@ bool Ring::has_idle_streams() const {
 void Ring::launch() {
   open_->stream.launch(open_->batch.layout());
   ++batches_in_flight_;
+  launched_at_ = std::chrono::steady_clock::now();
   const std::shared_ptr<Flight> flight = std::move(open_);
   flight->is_launched = true;
   if (settings_.wait_for_each_batch) flight->land();
@@ -182,7 +188,7 @@ bool Ring::is_done(const Ticket& ticket) {
   Ring& ring = ticket->flight->ring;
   if (ticket->flight->is_launched) return ticket->flight->is_done();
   const std::unique_lock lock(ring.gathering_, std::try_to_lock);
-  if (lock && ring.open_ && ring.has_idle_streams()) ring.launch();
+  if (lock && ring.open_ && ring.is_time_to_launch()) ring.launch();
   return false;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <mutex>
 
 #include "core/run_options.hpp"
@@ -75,7 +76,7 @@ class Ring {
 
   // These four need the lock on gathering_.
   void begin_batch();
-  bool has_idle_streams() const;
+  bool is_time_to_launch() const;
   void launch();
   std::shared_ptr<Flight> flight_to_land() const;
 
@@ -91,6 +92,7 @@ class Ring {
   std::mutex gathering_;
   std::deque<StreamUse> streams_;  // by the age of their last batch, oldest first
   std::shared_ptr<Flight> open_;
+  std::chrono::steady_clock::time_point launched_at_;
 };
 
 }  // namespace histo

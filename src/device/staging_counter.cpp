@@ -146,11 +146,23 @@ bool StagingCounter::takes(const GpuPlan& plan, const FilePool& pool) {
 }
 
 std::shared_ptr<Receipt> StagingCounter::add_part(const GpuPlan& plan, size_t part, const FilePool& pool) {
+  for (;; submit()) {
+    if (std::shared_ptr<Receipt> receipt = try_add_part(plan, part, pool)) return receipt;
+  }
+}
+
+std::shared_ptr<Receipt> StagingCounter::try_add_part(const GpuPlan& plan, size_t part,
+                                                      const FilePool& pool) {
   Destination destination = destination_of(plan, part, pool);
   destination.receipt = std::make_shared<Receipt>();
-  while (!parcel().add_part(plan, part, destination)) submit();
+  if (!parcel().add_part(plan, part, destination)) return nullptr;
   end_image();
-  return destination.receipt;
+  return std::move(destination.receipt);
+}
+
+std::span<uint8_t> StagingCounter::part_room(size_t bytes) {
+  if (parcel().part_room(bytes).empty()) submit();
+  return parcel().part_room(bytes);
 }
 
 }  // namespace histo

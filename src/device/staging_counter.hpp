@@ -24,6 +24,10 @@ class StagingCounter : public Counter {
   bool takes(const GpuPlan& plan, const FilePool& pool);
   // For a plan that it takes. Throws FileError if the plan does.
   std::shared_ptr<Receipt> add_part(const GpuPlan& plan, size_t part, const FilePool& pool);
+  // The same, but null where that would go on in another slot.
+  std::shared_ptr<Receipt> try_add_part(const GpuPlan& plan, size_t part, const FilePool& pool);
+  // Where the next part will start, if a slot holds that much. The next use of the slot ends what it has.
+  std::span<uint8_t> part_room(size_t bytes);
 
   // Submits what is left, and gives the tickets of all parcels since the last call.
   std::vector<Ring::Ticket> flush();

@@ -94,6 +94,12 @@ std::optional<unsigned> cores_in_quota(const std::string& root) {
   return least;
 }
 
+// On AMD, sysconf() gives the sum of the caches of all chiplets.
+uint64_t shared_cache_bytes() {
+  static const uint64_t kibibytes = number_at("/sys/devices/system/cpu/cpu0/cache/index3/size", 0);
+  return kibibytes << 10;
+}
+
 unsigned usable_cores() {
   // Read once: counting a small array takes less time than these files do.
   static const unsigned quota = cores_in_quota("").value_or(UINT_MAX);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -7,6 +8,9 @@ namespace histo {
 
 // How many threads this process can keep busy: its affinity mask, within its container's CPU quota.
 unsigned usable_cores();
+
+// The last-level cache that a core shares with others; zero if it is not known.
+uint64_t shared_cache_bytes();
 
 // The least CPU quota of this process's cgroup and those above it, in cores, rounded up. `root` is put before
 // every path that is read.

@@ -20,6 +20,8 @@ class Gpus {
   // ended.
   std::shared_future<void> start();
 
+  // None until they have opened.
+  std::span<const std::unique_ptr<Ring>> rings() const;
   // None while there is no GPU, and when the CPU has taken over.
   Ring* least_busy_ring();
 
@@ -34,7 +36,6 @@ class Gpus {
   void open_rings();
   // Whether it gets no more work. What it has is finished.
   bool has_given_up(const Ring& ring) const;
-  std::span<const std::unique_ptr<Ring>> rings() const;
 
   const RunOptions options_;
   const unsigned threads_;

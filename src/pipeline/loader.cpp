@@ -1,6 +1,7 @@
 #include "pipeline/loader.hpp"
 
 #include <chrono>
+#include <utility>
 
 #include "codec/mask/gpu_pair.hpp"
 #include "core/classes.hpp"
@@ -75,7 +76,10 @@ Loaded Loader::open_and_count(const Item& item, FileRecord& record) {
   std::optional<StageTimer> timer(std::in_place, context_.request.timeline, stage::kRead);
   OpenItem opened = open_item(item);
   record.stamp = opened.stamp;
-  const ReadFile content = read(std::move(opened), item.must_be_image, worker_->image_file);
+  std::optional<ReadFile> in_slot = read_into_slot(item, opened);
+  ReadFile content =
+      in_slot ? std::move(*in_slot) : read(std::move(opened), item.must_be_image, worker_->image_file);
+  in_slot_ = in_slot ? &*content.whole : nullptr;
   timer.reset();
   if (content.type.is_archive()) {
     record.warnings.emplace_back("archive skipped; name it, or pass --nested, to count its images");
@@ -96,10 +100,16 @@ Loaded Loader::count(const Item& item, const ImageFile& file, FileRecord& record
     if (Ring* ring = context_.router.ring_for_huge(file)) staging_.emplace(*ring);
   }
   Router::Route route = context_.router.route(file, staging());
+  if (!route.turn) was_sent_as_it_is_ = route.plan && route.plan->starts_with_file;
+  if (route.plan && in_slot_ != nullptr && !was_sent_as_it_is_) {
+    leave_slot();
+    route = context_.router.route(file, staging());
+  }
   if (route.plan) {
     if (std::optional<OnDevice> sent = send(item, file, std::move(route.plan), record))
       return std::move(*sent);
   }
+  leave_slot();
   return decode(item, file, record);
 }
 
@@ -123,6 +133,29 @@ Loader::ReadFile Loader::read(OpenItem opened, bool must_be_image, Worker::FileB
   const std::span<uint8_t> whole = room(size);
   if (size > head.size()) source.read_at(head.size(), whole.subspan(head.size()));
   return {std::move(opened), type, MemorySource(whole)};
+}
+
+// On the guess that it is like the file before it.
+std::optional<Loader::ReadFile> Loader::read_into_slot(const Item& item, OpenItem& opened) {
+  const ByteSource& source = *opened.bytes;
+  if (!was_sent_as_it_is_ || item.labels || source.in_memory() || source.chunks() != nullptr ||
+      !context_.router.reads_into_slot(staging_->ring(), source.size()))
+    return std::nullopt;
+  const std::span<uint8_t> room = staging_->part_room(source.size());
+  if (room.empty()) return std::nullopt;
+  source.read_at(0, room);
+  const FileType type = sniff(room, opened.companions.path, item.must_be_image);
+  return ReadFile{std::move(opened), type, MemorySource(room)};
+}
+
+// Before anything else is written there.
+void Loader::leave_slot() {
+  if (in_slot_ == nullptr) return;
+  Worker::FileBuffer& buffer = worker_->image_file;
+  if (buffer.size() < in_slot_->size()) buffer.resize(in_slot_->size());
+  const std::span<uint8_t> copy(buffer.data(), in_slot_->size());
+  in_slot_->read_at(0, copy);
+  *std::exchange(in_slot_, nullptr) = MemorySource(copy);
 }
 
 Loader::ReadFile Loader::read_labels(const Item& labels) try {
@@ -163,7 +196,9 @@ std::optional<OnDevice> Loader::send(const Item& item, const ImageFile& file, st
   OnDevice sent;
   if (plan->parts.size() == 1) {
     const StageTimer timer(context_.request.timeline, stage::kDecode);
-    sent.receipts.push_back(staging_->add_part(*plan, 0, pool));
+    std::shared_ptr<Receipt> receipt = staging_->try_add_part(*plan, 0, pool);
+    if (!receipt) leave_slot();
+    sent.receipts.push_back(receipt ? std::move(receipt) : staging_->add_part(*plan, 0, pool));
   } else {
     sent = send_parts(context_, *plan, staging_->ring());
   }

@@ -37,6 +37,8 @@ class Loader {
   bool recall(const Item& item, FileRecord& record) const;
   Loaded open_and_count(const Item& item, FileRecord& record);
   ReadFile read(OpenItem opened, bool must_be_image, Worker::FileBuffer& buffer);
+  std::optional<ReadFile> read_into_slot(const Item& item, OpenItem& opened);
+  void leave_slot();
   ReadFile read_labels(const Item& labels);
   std::unique_ptr<ItemDecoder> open_decoder(const Item& item, const ImageFile& file,
                                             std::optional<ReadFile>& labels, FileRecord& record);
@@ -50,6 +52,8 @@ class Loader {
   const Workers::Loan worker_;
   std::optional<StagingCounter> staging_;
   bool keeps_to_cpu_ = false;
+  bool was_sent_as_it_is_ = false;   // the last image, unless the GPU was too busy for it
+  MemorySource* in_slot_ = nullptr;  // the current file, while it lies where the slot's next part will
 };
 
 }  // namespace histo

@@ -2,6 +2,8 @@
 
 #include <chrono>
 
+#include "io/cores.hpp"
+
 namespace histo {
 namespace {
 
@@ -47,6 +49,12 @@ void Router::note_job(const JobRoute& route, double seconds, uint64_t bytes_stag
 uint64_t Router::whole_file_bytes(const Format& format, const Ring* ring) const {
   const bool may_go_to_gpu = ring != nullptr && gpu_may_decode_ && format.gpu != nullptr;
   return may_go_to_gpu ? format.gpu->whole_file_bytes : kCpuWholeFileBytes;
+}
+
+// That spares a copy, but takes longer than one unless the slots stay in the cache.
+bool Router::reads_into_slot(const Ring& ring, uint64_t file_bytes) const {
+  const uint64_t slots = gpus_.rings().size() * ring.settings().slots * ring.settings().slot_bytes;
+  return file_bytes <= kCpuWholeFileBytes && slots <= shared_cache_bytes() / 4 * 3;
 }
 
 std::unique_ptr<GpuPlan> Router::plan_for(const ImageFile& file) const {

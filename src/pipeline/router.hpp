@@ -45,6 +45,8 @@ class Router {
 
   // A file up to this size is read whole. Larger ones are left for their decoders to stream.
   uint64_t whole_file_bytes(const Format& format, const Ring* ring) const;
+  // Whether a file that a GPU will take as it is had better be read straight into a slot.
+  bool reads_into_slot(const Ring& ring, uint64_t file_bytes) const;
   // Gives the ring for a large file that is worth a GPU, alone or with those before it, and waits for that to
   // start.
   Ring* ring_for_huge(const ImageFile& file);

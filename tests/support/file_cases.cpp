@@ -2,6 +2,8 @@
 
 #include "tests/support/jpeg_maker.hpp"
 #include "tests/support/like_the_cpu.hpp"
+#include "tests/support/png_maker.hpp"
+#include "tests/support/tiff_maker.hpp"
 
 namespace histo::test {
 namespace {
@@ -61,6 +63,26 @@ TEST_P(EveryRoute, AnImageThatFailsLateAddsNothing) {
   const Result result = result_like_the_cpu(route, dataset);
   EXPECT_EQ(result.failed.size(), 2U);
   EXPECT_EQ(result.run.decoded_on_gpu, 0U);
+}
+
+// Slots this few and small stay in any machine's cache, so a file after a plain JPEG is read into one.
+TEST_P(EveryRoute, CountsWhateverFollowsAJpegIntoASlot) {
+  std::mt19937 random(5);
+  Dataset dataset;
+  for (uint32_t seed = 0; seed < 20; ++seed) {
+    const File jpeg =
+        make_jpeg({.width = 40 + 9 * seed, .height = 160, .content = Content::noise, .seed = seed});
+    for (const File& next : {jpeg, make_jpeg({.is_progressive = true, .seed = seed}),
+                             make_png({.seed = seed}), make_tiff({.seed = seed}), damage(jpeg, random)}) {
+      dataset.add(jpeg);
+      dataset.add(next);
+    }
+  }
+  Route route = GetParam();
+  route.options.threads = 2;
+  route.options.batch_bytes = 128 << 10;
+  for (const CountOptions& options : {CountOptions{}, CountOptions{.resize = Sides{24}}})
+    EXPECT_GE(decoded_like_the_cpu(route, dataset, options), on_device(route, 160));
 }
 
 }  // namespace

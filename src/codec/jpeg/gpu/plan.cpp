@@ -60,6 +60,7 @@ std::unique_ptr<GpuPlan> make_plan(const ByteSource& source, const DecodeSetting
 
   auto plan = std::make_unique<Plan>(source, image, options, settings.limits);
   if (!plan->begin_page(StoredPixels::plain(image.format), {frame.width, frame.height})) return nullptr;
+  plan->starts_with_file = is_single;
   const bool is_taken = is_single ? add_single_scan(*headers, source.size(), *plan)
                                   : add_multi_scan(*headers, plan->scans, *plan);
   return is_taken ? std::move(plan) : nullptr;
