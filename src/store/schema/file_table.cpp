@@ -92,8 +92,9 @@ std::optional<sql::Name> unless_empty(std::string_view text) {
   return only_if(!text.empty(), sql::Name{text});
 }
 
-// Other cores have made the rows, and the one writer would wait for each of their texts in turn.
-void prefetch(const StoredFile& file) {
+// Other cores have made the rows, and the one writer would wait for each of their texts in turn. GCC
+// drops a call that does nothing else, unless it is inlined.
+[[gnu::always_inline]] inline void prefetch(const StoredFile& file) {
   constexpr size_t kLine = 64;
   constexpr size_t kMostBytes = 2048;
   for (const std::string* text : {&file.path, &file.hash, &file.means, &file.stds, &file.counts}) {
@@ -123,20 +124,22 @@ FileTable::FileTable(sql::Database& database, std::optional<uint64_t> checksum)
 }
 
 // In the table's own order, which spares SQLite a copy of each value.
-FileTable::Inserts::Inserts(sql::Database& database, size_t rows)
-    : files(database,
+FileTable::Inserts::Inserts(sql::Database& database, size_t rows, bool with_layers)
+    : has_layers(with_layers),
+      files(database,
             insertion("files",
                       fmt::format("id, position, path, root_length, outcome, size, modified_ns, changed_ns, "
                                   "reason, warnings, hash, format, width, height, pages, mean, std, "
-                                  "companions, rules, checksum, {}",
-                                  kColumnsOfVersion3),
+                                  "companions, rules, checksum{}{}",
+                                  with_layers ? ", " : "", with_layers ? kColumnsOfVersion3 : ""),
                       rows)),
       counts(database, insertion("histograms", "id, counts", rows)) {}
 
 FileTable::Writes::Writes(sql::Database& database)
     : select_place(database, "SELECT id, position, root_length, rules, checksum FROM files WHERE id = ?"),
-      one_row(database, 1),
-      many_rows(database, kManyRows),
+      one_row(database, 1, true),
+      many_rows(database, kManyRows, true),
+      many_plain_rows(database, kManyRows, false),
       move(database, "UPDATE files SET position = ?, root_length = ?, rules = ? WHERE id = ?"),
       delete_file(database, "DELETE FROM files WHERE id = ?"),
       delete_counts(database, "DELETE FROM histograms WHERE id = ?") {}
@@ -281,7 +284,8 @@ void FileTable::insert(std::span<const NewRow> rows) {
     prefetch(row.file);
     row.file.outcome == Outcome::counted ? images.push_back(&row) : insert(row.position, row.file);
     if (images.size() < kManyRows) continue;
-    Inserts& inserts = writes().many_rows;
+    const bool are_plain = std::ranges::all_of(images, is_plain, &NewRow::file);
+    Inserts& inserts = are_plain ? writes().many_plain_rows : writes().many_rows;
     for (size_t i = 0; i < kManyRows; ++i) set_row(inserts, i, images[i]->position, images[i]->file);
     inserts.files.step();
     inserts.counts.step();
@@ -294,17 +298,21 @@ void FileTable::set_row(Inserts& inserts, size_t row, int64_t position, const St
   const bool counted = file.outcome == Outcome::counted;
   const bool stamped = file.stamp.has_value();
   const FileStamp stamp = file.stamp.value_or(FileStamp{});
-  inserts.files.set_row(
-      row, ++last_id_, position, sql::Name{file.path}, file.root_length,
-      kOutcomeNames.at(static_cast<size_t>(file.outcome)), only_if(stamped, stamp.size),
-      only_if(stamped, stamp.modified_ns), only_if(stamped, stamp.changed_ns), unless_empty(file.reason),
-      unless_empty(file.warnings), only_if(!file.hash.empty(), sql::Blob{file.hash}),
-      only_if(counted, std::string_view(file.format)), only_if(counted, file.width),
-      only_if(counted, file.height), only_if(counted, file.pages),
-      only_if(counted, std::string_view(file.means)), only_if(counted, std::string_view(file.stds)),
-      stamp.companions, file.rules, file.checksum, unless_empty(file.layer), file.is_mask,
-      unless_empty(file.convention), unless_empty(file.scales), unless_empty(file.offsets),
-      unless_empty(file.channel_names), unless_empty(file.label));
+  const auto set = [&](const auto&... of_version_3) {
+    inserts.files.set_row(
+        row, ++last_id_, position, sql::Name{file.path}, file.root_length,
+        kOutcomeNames.at(static_cast<size_t>(file.outcome)), only_if(stamped, stamp.size),
+        only_if(stamped, stamp.modified_ns), only_if(stamped, stamp.changed_ns), unless_empty(file.reason),
+        unless_empty(file.warnings), only_if(!file.hash.empty(), sql::Blob{file.hash}),
+        only_if(counted, std::string_view(file.format)), only_if(counted, file.width),
+        only_if(counted, file.height), only_if(counted, file.pages),
+        only_if(counted, std::string_view(file.means)), only_if(counted, std::string_view(file.stds)),
+        stamp.companions, file.rules, file.checksum, of_version_3...);
+  };
+  !inserts.has_layers
+      ? set()
+      : set(unless_empty(file.layer), file.is_mask, unless_empty(file.convention), unless_empty(file.scales),
+            unless_empty(file.offsets), unless_empty(file.channel_names), unless_empty(file.label));
   inserts.counts.set_row(row, last_id_, sql::Blob{file.counts});
   *checksum_ += term_of(last_id_, {position, file.root_length, file.rules}, file.checksum);
 }

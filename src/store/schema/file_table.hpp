@@ -66,8 +66,9 @@ class FileTable {
 
  private:
   struct Inserts {
-    Inserts(sql::Database& database, size_t rows);
+    Inserts(sql::Database& database, size_t rows, bool with_layers);
 
+    bool has_layers;  // the columns of version 3
     sql::Statement files;
     sql::Statement counts;
   };
@@ -78,6 +79,7 @@ class FileTable {
     sql::Statement select_place;
     Inserts one_row;
     Inserts many_rows;
+    Inserts many_plain_rows;
     sql::Statement move;
     sql::Statement delete_file;
     sql::Statement delete_counts;

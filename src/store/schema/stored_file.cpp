@@ -94,6 +94,11 @@ void pack_image(const FileRecord& record, StoredFile& file) {
 
 }  // namespace
 
+bool is_plain(const StoredFile& file) {
+  return !file.is_mask && file.layer.empty() && file.convention.empty() && file.scales.empty() &&
+         file.offsets.empty() && file.channel_names.empty() && file.label.empty();
+}
+
 uint64_t checksum_of(const StoredFile& file) {
   const FileStamp stamp = file.stamp.value_or(FileStamp{});
   const uint64_t of_version_2 = checksum_of<9>(
@@ -101,11 +106,9 @@ uint64_t checksum_of(const StoredFile& file) {
        static_cast<uint64_t>(stamp.modified_ns), static_cast<uint64_t>(stamp.changed_ns), stamp.companions,
        file.width, file.height, file.pages},
       {file.path, file.reason, file.warnings, file.hash, file.format, file.means, file.stds, file.counts});
-  const std::initializer_list<std::string_view> texts{file.layer,   file.convention,    file.scales,
-                                                      file.offsets, file.channel_names, file.label};
-  if (!file.is_mask && std::ranges::all_of(texts, [](std::string_view text) { return text.empty(); }))
-    return of_version_2;
-  return checksum_of<2>({of_version_2, file.is_mask}, texts);
+  if (is_plain(file)) return of_version_2;
+  return checksum_of<2>({of_version_2, file.is_mask}, {file.layer, file.convention, file.scales, file.offsets,
+                                                       file.channel_names, file.label});
 }
 
 StoredFile pack(const FileRecord& record) {

@@ -40,6 +40,8 @@ struct StoredFile {
   std::string label;  // of any file
 };
 
+// Whether the members that version 3 added are all empty.
+bool is_plain(const StoredFile& file);
 // What `file.checksum` should be.
 uint64_t checksum_of(const StoredFile& file);
 inline bool is_whole(const StoredFile& file) { return checksum_of(file) == file.checksum; }
