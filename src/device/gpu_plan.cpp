@@ -9,6 +9,7 @@ void GpuPlan::gather(size_t part, uint8_t* payload) const {
   for (auto at = tables_.lower_bound({part, nullptr}); at != tables_.end() && at->first.first == part; ++at) {
     std::ranges::copy(at->second.bytes, payload + at->second.offset);
   }
+  if (once_gathered) once_gathered();
 }
 
 uint32_t GpuPlan::place_table(size_t part, std::shared_ptr<const void> owner, Bytes bytes) {

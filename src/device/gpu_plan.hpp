@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -62,6 +63,8 @@ class GpuPlan {
   bool starts_with_file = false;
   // The image has invalid samples that this plan would count. Codecs::plan() then makes another.
   bool ignores_marks = false;
+  // Ends each gather(). It is the last chance for a FileError, since a pool cannot give counts back.
+  std::function<void()> once_gathered;
 
  protected:
   // All of gather() but what place() has placed.

@@ -21,7 +21,7 @@ uint64_t sum_bytes(const GpuPlan& plan, const GpuTally& tally) {
 }
 
 TableShape shape_of(const GpuPlan& plan, const GpuTally& tally, const Destination& to) {
-  return {plan.info.format, plan.range_slots, tally.selection.tables(), to.pool && to.row};
+  return {plan.info.format, plan.range_slots, tally.selection.tables(), to.row.has_value()};
 }
 
 }  // namespace

@@ -161,7 +161,6 @@ void Ring::begin_batch() {
   std::rotate(use, use + 1, streams_.end());
 }
 
-// Whether half of the streams are idle.
 bool Ring::is_time_to_launch() const {
   if (std::chrono::steady_clock::now() - launched_at_ < kLeastGatherTime) return false;
   const auto is_running = [this](const StreamUse& it) {

@@ -24,8 +24,8 @@ Destination StagingCounter::destination_of(const GpuPlan& plan, size_t part, con
   // One part may be rejected after another has been counted.
   const Pool& pool = file_pool.pool;
   const bool is_pooled = pool && plan.parts.size() == 1;
-  Destination destination{.pool = is_pooled ? offset_of(pool, plan.range_slots) : std::nullopt,
-                          .row = file_pool.row};
+  Destination destination{.pool = is_pooled ? offset_of(pool, plan.range_slots) : std::nullopt};
+  if (destination.pool) destination.row = file_pool.row;
   for (const GpuStep& step : plan.parts[part].steps) {
     destination.class_pools.push_back(is_pooled && step.classes
                                           ? offset_of(pool->of(step.classes->selection), plan.range_slots)

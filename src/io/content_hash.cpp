@@ -17,15 +17,8 @@ namespace histo {
 void HashedSource::Free::operator()(XXH3_state_s* state) const { XXH3_freeState(state); }
 
 HashedSource::HashedSource(const ByteSource& source) : source_(source) {
-  if (source.chunks() != nullptr) {
-    source.chunks()->start_hash();
-    return;
-  }
-  if (const std::optional<Bytes> bytes = source.in_memory()) {
-    const XXH128_hash_t hash = XXH3_128bits(bytes->data(), bytes->size());
-    of_memory_ = {hash.low64, hash.high64};
-    return;
-  }
+  if (source.chunks() != nullptr) source.chunks()->start_hash();
+  if (source.in_memory() || source.chunks() != nullptr) return;
   state_.reset(XXH3_createState());
   if (!state_) throw std::bad_alloc();
   XXH3_128bits_reset(state_.get());
@@ -55,9 +48,10 @@ void HashedSource::hash_up_to(uint64_t end) const {
 
 ContentHash HashedSource::finish() {
   if (source_.chunks() != nullptr) return source_.chunks()->finish_hash();
-  if (!state_) return of_memory_;
-  hash_up_to(size());
-  const XXH128_hash_t hash = XXH3_128bits_digest(state_.get());
+  const std::optional<Bytes> bytes = source_.in_memory();
+  if (!bytes) hash_up_to(size());
+  const XXH128_hash_t hash =
+      bytes ? XXH3_128bits(bytes->data(), bytes->size()) : XXH3_128bits_digest(state_.get());
   return {hash.low64, hash.high64};
 }
 

@@ -14,7 +14,6 @@ namespace histo {
 // Hashes a file's bytes as its decoder reads them, so that one which is read in order is read once.
 class HashedSource : public ByteSource {
  public:
-  // Bytes in memory are hashed at once, so they need not last until finish().
   explicit HashedSource(const ByteSource& source);
 
   uint64_t size() const override { return source_.size(); }
@@ -35,7 +34,6 @@ class HashedSource : public ByteSource {
 
   const ByteSource& source_;
   std::unique_ptr<XXH3_state_s, Free> state_;  // null for bytes in memory or in chunks
-  ContentHash of_memory_{};
   mutable std::mutex mutex_;
   mutable uint64_t hashed_ = 0;
 };

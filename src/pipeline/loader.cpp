@@ -18,6 +18,11 @@ constexpr uint64_t kHeadBytes = uint64_t{256} << 10;
 constexpr uint64_t kUnknownCompanions = 2;
 constexpr uint32_t kVoidOfVoc = 255;
 
+std::span<uint8_t> room_in(Worker::FileBuffer& buffer, size_t bytes) {
+  if (buffer.size() < bytes) buffer.resize(bytes);
+  return std::span(buffer).first(bytes);
+}
+
 }  // namespace
 
 Loader::Loader(ScanContext& context, Ring* ring) : context_(context), worker_(context.workers.borrow()) {
@@ -76,10 +81,8 @@ Loaded Loader::open_and_count(const Item& item, FileRecord& record) {
   std::optional<StageTimer> timer(std::in_place, context_.request.timeline, stage::kRead);
   OpenItem opened = open_item(item);
   record.stamp = opened.stamp;
-  std::optional<ReadFile> in_slot = read_into_slot(item, opened);
-  ReadFile content =
-      in_slot ? std::move(*in_slot) : read(std::move(opened), item.must_be_image, worker_->image_file);
-  in_slot_ = in_slot ? &*content.whole : nullptr;
+  const std::span<uint8_t> slot = room_in_slot(item, *opened.bytes);
+  ReadFile content = read(std::move(opened), item.must_be_image, worker_->image_file, slot);
   timer.reset();
   if (content.type.is_archive()) {
     record.warnings.emplace_back("archive skipped; name it, or pass --nested, to count its images");
@@ -88,41 +91,45 @@ Loaded Loader::open_and_count(const Item& item, FileRecord& record) {
 
   record.outcome = Outcome::counted;
   const ImageFile file = content.image();
-  if (!context_.wants_content_hash) return count(item, file, record);
+  MemorySource* in_slot = content.whole && !slot.empty() ? &*content.whole : nullptr;
+  if (!context_.wants_content_hash) return count(item, {file, in_slot}, record);
   HashedSource hashed(file.source);
-  Loaded loaded = count(item, {file.format, hashed, file.companions}, record);
-  record.content_hash = hashed.finish();
+  const auto finish_hash = [&] {
+    if (!record.content_hash) record.content_hash = hashed.finish();
+  };
+  Loaded loaded = count(item, {{file.format, hashed, file.companions}, in_slot, finish_hash}, record);
+  finish_hash();
   return loaded;
 }
 
-Loaded Loader::count(const Item& item, const ImageFile& file, FileRecord& record) {
+Loaded Loader::count(const Item& item, Image image, FileRecord& record) {
+  const ImageFile& file = image.file;
   if (!staging_ && !keeps_to_cpu_) {
     if (Ring* ring = context_.router.ring_for_huge(file)) staging_.emplace(*ring);
   }
   Router::Route route = context_.router.route(file, staging());
   if (!route.turn) was_sent_as_it_is_ = route.plan && route.plan->starts_with_file;
-  if (route.plan && in_slot_ != nullptr && !was_sent_as_it_is_) {
-    leave_slot();
+  if (route.plan && image.in_slot != nullptr && !was_sent_as_it_is_) {
+    leave_slot(image);
     route = context_.router.route(file, staging());
   }
   if (route.plan) {
-    if (std::optional<OnDevice> sent = send(item, file, std::move(route.plan), record))
+    if (std::optional<OnDevice> sent = send(item, image, std::move(route.plan), record))
       return std::move(*sent);
   }
-  leave_slot();
+  leave_slot(image);
   return decode(item, file, record);
 }
 
-Loader::ReadFile Loader::read(OpenItem opened, bool must_be_image, Worker::FileBuffer& buffer) {
+// Into `slot`, unless that is empty.
+Loader::ReadFile Loader::read(OpenItem opened, bool must_be_image, Worker::FileBuffer& buffer,
+                              std::span<uint8_t> slot) {
   const ByteSource& source = *opened.bytes;
   const std::string_view path = opened.companions.path;
   if (const auto bytes = source.in_memory())
     return {std::move(opened), sniff(*bytes, path, must_be_image), MemorySource(*bytes)};
   const uint64_t size = source.size();
-  const auto room = [&buffer](size_t bytes) {
-    if (buffer.size() < bytes) buffer.resize(bytes);
-    return std::span(buffer).first(bytes);
-  };
+  const auto room = [&](size_t bytes) { return slot.empty() ? room_in(buffer, bytes) : slot.first(bytes); };
   if (source.chunks() != nullptr) return {std::move(opened), sniff(source, path)};
   const std::span<uint8_t> head = room(size <= kHeadBytes ? size : kSniffBytes);
   source.read_at(0, head);
@@ -135,27 +142,21 @@ Loader::ReadFile Loader::read(OpenItem opened, bool must_be_image, Worker::FileB
   return {std::move(opened), type, MemorySource(whole)};
 }
 
-// On the guess that it is like the file before it.
-std::optional<Loader::ReadFile> Loader::read_into_slot(const Item& item, OpenItem& opened) {
-  const ByteSource& source = *opened.bytes;
-  if (!was_sent_as_it_is_ || item.labels || source.in_memory() || source.chunks() != nullptr ||
-      !context_.router.reads_into_slot(staging_->ring(), source.size()))
-    return std::nullopt;
-  const std::span<uint8_t> room = staging_->part_room(source.size());
-  if (room.empty()) return std::nullopt;
-  source.read_at(0, room);
-  const FileType type = sniff(room, opened.companions.path, item.must_be_image);
-  return ReadFile{std::move(opened), type, MemorySource(room)};
+// On the guess that the file is like the image before it.
+std::span<uint8_t> Loader::room_in_slot(const Item& item, const ByteSource& source) {
+  const bool is_likely = was_sent_as_it_is_ && !item.labels && !source.in_memory();
+  return is_likely && context_.router.reads_into_slot(staging_->ring(), source.size())
+             ? staging_->part_room(source.size())
+             : std::span<uint8_t>();
 }
 
 // Before anything else is written there.
-void Loader::leave_slot() {
-  if (in_slot_ == nullptr) return;
-  Worker::FileBuffer& buffer = worker_->image_file;
-  if (buffer.size() < in_slot_->size()) buffer.resize(in_slot_->size());
-  const std::span<uint8_t> copy(buffer.data(), in_slot_->size());
-  in_slot_->read_at(0, copy);
-  *std::exchange(in_slot_, nullptr) = MemorySource(copy);
+void Loader::leave_slot(Image& image) {
+  MemorySource* source = std::exchange(image.in_slot, nullptr);
+  if (source == nullptr) return;
+  const std::span<uint8_t> copy = room_in(worker_->image_file, source->size());
+  source->read_at(0, copy);
+  *source = MemorySource(copy);
 }
 
 Loader::ReadFile Loader::read_labels(const Item& labels) try {
@@ -180,8 +181,9 @@ std::unique_ptr<ItemDecoder> Loader::open_decoder(const Item& item, const ImageF
   return decoder;
 }
 
-std::optional<OnDevice> Loader::send(const Item& item, const ImageFile& file, std::unique_ptr<GpuPlan> plan,
+std::optional<OnDevice> Loader::send(const Item& item, Image& image, std::unique_ptr<GpuPlan> plan,
                                      FileRecord& record) try {
+  const ImageFile& file = image.file;
   std::optional<ReadFile> labels;
   if (item.labels) {
     const std::unique_ptr<ItemDecoder> decoder = open_decoder(item, file, labels, record);
@@ -196,8 +198,9 @@ std::optional<OnDevice> Loader::send(const Item& item, const ImageFile& file, st
   OnDevice sent;
   if (plan->parts.size() == 1) {
     const StageTimer timer(context_.request.timeline, stage::kDecode);
+    plan->once_gathered = image.finish_reading;
     std::shared_ptr<Receipt> receipt = staging_->try_add_part(*plan, 0, pool);
-    if (!receipt) leave_slot();
+    if (!receipt) leave_slot(image);
     sent.receipts.push_back(receipt ? std::move(receipt) : staging_->add_part(*plan, 0, pool));
   } else {
     sent = send_parts(context_, *plan, staging_->ring());

@@ -34,16 +34,24 @@ class Loader {
     ImageFile image() const { return {*type.format, whole ? *whole : *opened.bytes, opened.companions}; }
   };
 
+  // On its way to a counter.
+  struct Image {
+    ImageFile file;
+    MemorySource* in_slot;                 // its bytes, while they lie where the slot's next part will
+    std::function<void()> finish_reading;  // what its hash still needs, if anything; may throw FileError
+  };
+
   bool recall(const Item& item, FileRecord& record) const;
   Loaded open_and_count(const Item& item, FileRecord& record);
-  ReadFile read(OpenItem opened, bool must_be_image, Worker::FileBuffer& buffer);
-  std::optional<ReadFile> read_into_slot(const Item& item, OpenItem& opened);
-  void leave_slot();
+  ReadFile read(OpenItem opened, bool must_be_image, Worker::FileBuffer& buffer,
+                std::span<uint8_t> slot = {});
+  std::span<uint8_t> room_in_slot(const Item& item, const ByteSource& source);
+  void leave_slot(Image& image);
   ReadFile read_labels(const Item& labels);
   std::unique_ptr<ItemDecoder> open_decoder(const Item& item, const ImageFile& file,
                                             std::optional<ReadFile>& labels, FileRecord& record);
-  Loaded count(const Item& item, const ImageFile& file, FileRecord& record);
-  std::optional<OnDevice> send(const Item& item, const ImageFile& file, std::unique_ptr<GpuPlan> plan,
+  Loaded count(const Item& item, Image image, FileRecord& record);
+  std::optional<OnDevice> send(const Item& item, Image& image, std::unique_ptr<GpuPlan> plan,
                                FileRecord& record);
   Loaded decode(const Item& item, const ImageFile& file, FileRecord& record);
   StagingCounter* staging() { return staging_ ? &*staging_ : nullptr; }
@@ -52,8 +60,7 @@ class Loader {
   const Workers::Loan worker_;
   std::optional<StagingCounter> staging_;
   bool keeps_to_cpu_ = false;
-  bool was_sent_as_it_is_ = false;   // the last image, unless the GPU was too busy for it
-  MemorySource* in_slot_ = nullptr;  // the current file, while it lies where the slot's next part will
+  bool was_sent_as_it_is_ = false;  // the last image, unless the GPU was too busy for it
 };
 
 }  // namespace histo

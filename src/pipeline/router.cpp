@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "codec/gather.hpp"
 #include "io/cores.hpp"
 
 namespace histo {
@@ -54,7 +55,7 @@ uint64_t Router::whole_file_bytes(const Format& format, const Ring* ring) const 
 // That spares a copy, but takes longer than one unless the slots stay in the cache.
 bool Router::reads_into_slot(const Ring& ring, uint64_t file_bytes) const {
   const uint64_t slots = gpus_.rings().size() * ring.settings().slots * ring.settings().slot_bytes;
-  return file_bytes <= kCpuWholeFileBytes && slots <= shared_cache_bytes() / 4 * 3;
+  return file_bytes <= kCachedFileBytes && slots <= shared_cache_bytes() / 4 * 3;
 }
 
 std::unique_ptr<GpuPlan> Router::plan_for(const ImageFile& file) const {

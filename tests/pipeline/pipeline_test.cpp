@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <filesystem>
 #include <thread>
 
 #include "pipeline/scan.hpp"
@@ -6,6 +7,7 @@
 #include "tests/support/fake_device.hpp"
 #include "tests/support/jpeg_maker.hpp"
 #include "tests/support/route_cases.hpp"
+#include "tests/support/tiff_maker.hpp"
 
 namespace histo::test {
 namespace {
@@ -40,6 +42,26 @@ TEST_F(Pipeline, ADeviceFaultEndsTheRunInEveryMode) {
     controls_->failing_batch = controls_->batches + 2;
     EXPECT_THROW(run({.mode = mode, .threads = 4, .batch_bytes = 1}), DeviceError);
   }
+}
+
+TEST_F(Pipeline, AFileThatFailsWhileItIsHashedStaysOutOfThePools) {
+  struct LikeAStore : RecordSink {
+    bool takes_packed_bins() const override { return true; }
+    bool wants_content_hash() const override { return true; }
+    std::function<void()> prepare(std::span<const FileRecord> /*records*/) override { return {}; }
+  } sink;
+  Dataset first;
+  File tiff = make_tiff({.photometric = 2});
+  tiff.resize(4 << 20);  // so that only the hash reads its end
+  first.add(tiff);
+  const std::filesystem::path path = *std::filesystem::directory_iterator(first.path());
+  controls_->before_each_slot = [&] { std::filesystem::resize_file(path, 3 << 20); };
+  const Result result =
+      scan_on(fake_devices(controls_),
+              {{{path, dataset_.path()}}, {}, {.mode = Mode::streams, .threads = 1}, {&sink}});
+  ASSERT_EQ(result.failed.size(), 1U);
+  EXPECT_EQ(result.failed[0].reason, "the file shrank while it was read");
+  EXPECT_TRUE(result.groups == truth());
 }
 
 TEST_F(Pipeline, TheProfileHasTheHostsPartOfDecodingOnADevice) {

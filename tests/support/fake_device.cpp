@@ -57,6 +57,7 @@ class FakeDevice : public Device {
   }
 
   std::unique_ptr<Slot> make_slot(size_t bytes) override {
+    controls_->before_each_slot();
     ++controls_->slots;
     return std::make_unique<FakeSlot>(*this, bytes);
   }

@@ -18,6 +18,7 @@ struct FakeControls {
   int pinnable_slots = INT_MAX;
   int old_card = -1;   // does not open
   int full_card = -1;  // opens, and has no room for a stream
+  std::function<void()> before_each_slot = [] {};
 
   std::atomic<int> batches = 0;
   std::atomic<int> finished_out_of_order = 0;

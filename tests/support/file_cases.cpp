@@ -65,7 +65,7 @@ TEST_P(EveryRoute, AnImageThatFailsLateAddsNothing) {
   EXPECT_EQ(result.run.decoded_on_gpu, 0U);
 }
 
-// Slots this few and small stay in any machine's cache, so a file after a plain JPEG is read into one.
+// Slots this few and small fit any last-level cache, so a file after a plain JPEG is read into one.
 TEST_P(EveryRoute, CountsWhateverFollowsAJpegIntoASlot) {
   std::mt19937 random(5);
   Dataset dataset;

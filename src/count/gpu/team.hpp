@@ -125,7 +125,7 @@ struct Target {
 // Specs read what those of an earlier turn have kept. A decoder's go first, and need not say so.
 enum class Turn : uint8_t { decoders, marks, classes, packing };
 
-// The first member of every decoder's Spec. SpecList fills it in.
+// The first member of every decoder's Spec. A decoder leaves it zeros, and SpecList fills it in.
 struct SpecHead {
   uint32_t first_team[kMaxSplits];  // in its parcel
   uint64_t payload;
