@@ -73,6 +73,31 @@ TEST_F(RingTest, AnImageWithTheWrongNumberOfPixelsStaysOutOfThePool) {
   EXPECT_EQ(totals.take_groups().at(0).channels.at(0).histogram, (Histogram{{3, kPixels}}));
 }
 
+TEST_F(RingTest, AFoldersPoolIsNotReadWhileABatchCountsIntoIt) {
+  constexpr uint64_t kJobs = 8;
+  const PixelFormat format = PixelFormat::bands(20, SampleType::u16);  // alone it leaves room short
+  controls_->looks_for_a_batch = INT_MAX;
+  std::vector<Histogram> found;
+  const PoolReader read = [&](const PoolKey& /*key*/, const ImageCounts& counts) {
+    found.push_back(counts.at(0).histogram);
+  };
+  for (uint64_t job = 0; job < kJobs; ++job) {
+    std::vector<Ring::Ticket> tickets;
+    {
+      StagingCounter staging(ring_);
+      staging.begin({format}, 1, PoolKey{{format}, std::nullopt, Subset{"a"}});
+      staging.write(std::vector<uint8_t>(format.pixel_bytes()), format.pixel_bytes());
+      ASSERT_EQ(staging.end(), nullptr);
+      tickets = staging.flush();
+    }
+    ring_.pools().make_room({}, read);
+    std::ranges::for_each(tickets, Ring::await);
+  }
+  EXPECT_TRUE(found.empty());
+  ring_.pools().make_room({}, read);
+  EXPECT_EQ(found, std::vector<Histogram>(1, Histogram{{0, kJobs}}));
+}
+
 TEST_F(RingTest, GathersFilesWhileTheDeviceIsBusy) {
   controls_->looks_for_a_batch = 1000;
   const File file = make_jpeg({});

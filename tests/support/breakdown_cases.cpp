@@ -136,7 +136,7 @@ TEST_P(EveryRoute, GivesAFinishedFoldersPoolToTheNext) {
       ASSERT_EQ(staging.end(), nullptr) << "no pool for folder " << folder;
       tickets = staging.flush();
     }
-    ring.pools().make_room({}, read);  // too early for this folder
+    ring.pools().make_room({}, read);
     std::ranges::for_each(tickets, Ring::await);
   }
   ring.drain({}, read);

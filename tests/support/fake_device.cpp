@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <numeric>
 #include <utility>
 
 #include "core/error.hpp"
@@ -75,6 +76,7 @@ class FakeDevice : public Device {
     const std::span<uint64_t> pools = pools_.span().subspan(first, into.size());
     std::ranges::copy(pools, into.begin());
     std::ranges::fill(pools, 0);
+    for (FakeStream* stream : in_flight_) stream->taken_meanwhile.push_back(pools);
   }
 
  private:
@@ -160,6 +162,9 @@ class FakeDevice : public Device {
       std::ranges::copy(packed_, into.begin());
     }
 
+    std::vector<std::span<const uint64_t>>
+        taken_meanwhile;  // pools that were read while its batch was in flight
+
    private:
     struct Upload {
       FakeSlot* slot;
@@ -187,7 +192,14 @@ class FakeDevice : public Device {
       return work;
     }
 
+    uint64_t samples_in_taken_pools() const {
+      uint64_t samples = 0;
+      for (const auto pool : taken_meanwhile) samples = std::accumulate(pool.begin(), pool.end(), samples);
+      return samples;
+    }
+
     void run() {
+      const uint64_t in_taken_pools = samples_in_taken_pools();
       std::vector<uint8_t> work = work_memory();
       auto* pools = reinterpret_cast<uint8_t*>(device_.pools_.span().data());
       for (const ParcelLayout& parcel : batch_.parcels) {
@@ -202,6 +214,9 @@ class FakeDevice : public Device {
         run_stages_on_host(decoder.workload,
                            {decoder.parcels.data(), count, work.data(), pools, batch_.packed});
       }
+      require(samples_in_taken_pools() == in_taken_pools,
+              "a pool is read while a batch in flight counts into it");
+      taken_meanwhile.clear();
       const uint8_t* packed = work.data() + batch_.packed;
       packed_.assign(packed,
                      packed + (batch_.result_bytes != 0 ? *reinterpret_cast<uint32_t*>(work.data()) : 0));
