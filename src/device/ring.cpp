@@ -15,8 +15,8 @@ constexpr size_t kDefaultSlotBytes = 8 * kMiB;
 constexpr size_t kDefaultOutsideBytes = 32 * kMiB;
 constexpr unsigned kDefaultStreams = 8;
 constexpr size_t kPinnedBudget = 512 * kMiB - kPinnedResultBytes;
-// A launch holds the ring for over 0.1 ms. Small batches end as fast as that, so streams would always be
-// idle, and all threads would wait for launches.
+// A launch holds the ring for over 0.1 ms, and a small batch ends within a few launches. So half of the
+// streams would always be idle, and all threads would wait for launches.
 constexpr auto kLeastGatherTime = std::chrono::milliseconds(1);
 
 }  // namespace

@@ -21,8 +21,8 @@ std::optional<uint64_t> StagingCounter::offset_of(const Pool& pool, uint32_t ran
 }
 
 Destination StagingCounter::destination_of(const GpuPlan& plan, size_t part, const FilePool& file_pool) {
-  // One part may be rejected after another has been counted.
   const Pool& pool = file_pool.pool;
+  // One part may be rejected after another has been counted.
   const bool is_pooled = pool && plan.parts.size() == 1;
   Destination destination{.pool = is_pooled ? offset_of(pool, plan.range_slots) : std::nullopt};
   if (destination.pool) destination.row = file_pool.row;
